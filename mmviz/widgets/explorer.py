@@ -8,12 +8,11 @@ from types import SimpleNamespace
 from typing import Any, ClassVar
 
 from mmviz.files import write_file
-from mmviz.plots.scene import WIDTH, Finished, Scene
 from mmviz.widgets import export
 from mmviz.widgets.canvas import Canvas, pack
 from mmviz.widgets.controls import Control, Gesture, Slider
 from mmviz.widgets.origins import explained, written_call
-from mmviz.widgets.view import View
+from mmviz.widgets.view import View, as_view
 
 State = SimpleNamespace
 """The controls' values, by attribute."""
@@ -191,8 +190,7 @@ class Explorer(Canvas):
         path : str or path
             A name that ends in .svg, .png or .pdf.
         """
-        figure, kind = self.figure(), Path(path).suffix.lower()[1:]
-        write_file(path, figure.to_image(kind, WIDTH, figure.layout.height, scale=2 if kind == "png" else 1))
+        export.save_picture(self.figure(), path)
 
     def save_sweep(self, name: str, path: str | Path, values: Sequence[float] | None = None) -> None:
         """Write an animation of one slider's run, as a page that plays without Python.
@@ -210,8 +208,7 @@ class Explorer(Canvas):
         if not isinstance(control, Slider) or control.value is None:
             raise ValueError(f"name must be one of this explorer's sliders, with a value, not {name!r}")
         values = control.spread(61) if values is None else values
-        if Path(path).suffix.lower() not in (".html", ".htm") or not len(values):
-            raise ValueError(f"a sweep needs at least one value, and a path that ends in .html, not {str(path)!r}")
+        export.check_sweep(path, values)
         before, views = vars(self.state), []
         with self._holding():
             try:
@@ -265,9 +262,7 @@ class Explorer(Canvas):
                 self._repaint()
 
     def _view(self) -> View:
-        drawn = self.draw(self.state)
-        view = drawn if isinstance(drawn, View) else View(drawn)
-        return view if isinstance(view.scene, Scene) else view._replace(scene=Finished(view.scene))
+        return as_view(self.draw(self.state))
 
     def _repaint(self) -> None:
         try:

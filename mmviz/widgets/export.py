@@ -3,9 +3,11 @@
 import html
 import textwrap
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
-from mmviz.plots.scene import ABOVE
+from mmviz.files import write_file
+from mmviz.plots.scene import ABOVE, WIDTH
 from mmviz.plots.style import RED, plain
 from mmviz.widgets.view import View, cell
 
@@ -23,6 +25,18 @@ def with_warnings(views: Sequence[View]) -> list[Any]:
         figure.layout.margin.t, figure.layout.height = top + room, figure.layout.height + room
         figure.layout.annotations += (WARNING | {"text": "<br>".join(lines), "yshift": top - 2},) * bool(lines)
     return figures
+
+
+def save_picture(figure: Any, path: str | Path) -> None:
+    """Write a plotly figure in the format that the file's name ends in."""
+    kind = Path(path).suffix.lower()[1:]
+    write_file(path, figure.to_image(kind, WIDTH, figure.layout.height, scale=2 if kind == "png" else 1))
+
+
+def check_sweep(path: str | Path, values: Sequence[float]) -> None:
+    """Refuse a sweep that could not be saved, before any frame is drawn."""
+    if Path(path).suffix.lower() not in (".html", ".htm") or not len(values):
+        raise ValueError(f"a sweep needs at least one value, and a path that ends in .html, not {str(path)!r}")
 
 
 def animation(views: Sequence[View], model: View, label: str, values: Sequence[float]) -> str:

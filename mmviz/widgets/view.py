@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mmviz.plots.scene import Scene
+from mmviz.plots.scene import Finished, Scene
 
 
 class View(NamedTuple):
@@ -55,6 +55,12 @@ class View(NamedTuple):
         rows = ("<tr>" + "".join(f"<td>{text}</td>" for text in row) + "</tr>" for row in self.cells())
         table = f"<table>{''.join(rows)}</table>" if self.table else ""
         return f"{table}<div>{paragraphs(self.warnings, 'warning')}{paragraphs(self.notes, 'note')}</div>"
+
+
+def as_view(drawn: Any) -> View:
+    """Turn whatever an explorer's `draw` may return into a view that holds a `Scene`."""
+    view = drawn if isinstance(drawn, View) else View(drawn)
+    return view if isinstance(view.scene, Scene) else view._replace(scene=Finished(view.scene))
 
 
 def paragraphs(texts: Sequence[str], kind: str) -> str:
