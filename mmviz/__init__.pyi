@@ -43,8 +43,8 @@ from .data.bounds import bounds_table as bounds_table
 from .data.diagnosis import diagnose as diagnose
 from .data.reading import read_log as read_log
 from .plots.compare import plot_bands as plot_bands
-from .plots.compare import plot_over_time as plot_over_time
 from .plots.compare import plot_sets as plot_sets
+from .plots.over_time import plot_over_time as plot_over_time
 from .plots.regret import plot_regret as plot_regret
 from .tuning.space import Range as Range
 from .tuning.tuner import tune as tune

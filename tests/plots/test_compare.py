@@ -4,7 +4,6 @@ import pytest
 
 import mmviz as mv
 from mmviz.bandits import example
-from mmviz.bandits.replay import bounds_over_time
 from mmviz.lessons.lineup import lineup
 
 ACTIONS, FEATURES, REWARDS = example.rounds(70)
@@ -17,11 +16,6 @@ class Diamond:
 
     def ucb(self, queries):
         return abs(queries).max(axis=1)
-
-
-class Refitted:
-    def fit(self, features, rewards):
-        return CMM.fit(features, rewards)
 
 
 def trace(figure, name):
@@ -56,50 +50,6 @@ def test_a_kernel_s_band_needs_no_feature_map():
     assert np.array_equal(trace(figure, "observations").y, REWARDS)
 
 
-@pytest.mark.parametrize(
-    "method",
-    [
-        CMM,
-        mv.CMM(0.3, 0.6, 0.05),
-        mv.AMM(0.3, 1.2, 0.05, mixture=mv.AdaptiveMixture(1, 0.1)),
-        mv.CMM(0.3, 1.2, 0.05, mixture=mv.PriorMixture([1, 0], np.eye(2))),
-        mv.OFUL(0.3, 1.2, 0.05),
-        mv.Combined(0.3, 1.2, 0.05),
-        mv.CMM(0.3, 3, 0.05, kernel=mv.RBF()),
-        Refitted(),
-    ],
-)
-def test_bounds_over_time_are_those_of_a_fit_after_each_round(method):
-    regions = (method.fit(FEATURES[:t], REWARDS[:t]) for t in range(1, 71))
-    lower, upper = np.transpose([(np.nan,) * 2 if own.is_empty else own.interval([0.8, 0.6]) for own in regions])
-    figure = mv.plot_over_time({"m": method}, FEATURES, REWARDS, [0.8, 0.6])
-    assert figure.data[0].y.reshape(2, -1)[:, :-1] == pytest.approx(np.array([lower, upper]), abs=1e-6, nan_ok=True)
-    running = np.array([np.fmax.accumulate(lower), np.fmin.accumulate(upper)])
-    if isinstance(method, mv.Method):
-        textbook = np.transpose([literal_textbook(method, t, np.array([0.8, 0.6])) for t in range(1, 71)])
-        running = np.array([running[0].clip(max=textbook[0]), running[1].clip(min=textbook[1])])
-    running = np.array([np.maximum(running[0], lower), np.minimum(running[1], upper)])
-    running[:, ~(running[0] <= running[1])] = np.nan
-    assert trace(figure, "m").y.reshape(2, -1)[:, :-1] == pytest.approx(running, abs=1e-6, nan_ok=True)
-    assert (f"m is empty at t = {np.isnan(running[0]).argmax() + 1}" in figure.to_json()) == np.isnan(running).any()
-
-
-def literal_textbook(method, t, query):
-    """The posterior of a Gaussian process with covariance B²k, give or take √(1 + 2 ln(1/δ)) deviations."""
-    kernel, points = method.kernel or (lambda a, b: a @ b.T), np.vstack([FEATURES[:t], query])
-    gram = method.B**2 * kernel(points, points)
-    weights = np.linalg.solve(gram[:t, :t] + method.sigma**2 * np.eye(t), gram[:t, t])
-    reach = np.sqrt((1 + 2 * np.log(1 / method.delta)) * (gram[t, t] - weights @ gram[:t, t]))
-    return weights @ REWARDS[:t] + np.array([-reach, reach])
-
-
-def test_a_long_log_is_fitted_at_some_rounds():
-    _, features, rewards = example.rounds(200_000)
-    rounds, (lower, _), _ = bounds_over_time({"": CMM}, features, rewards, np.ones(2))[""]
-    assert rounds[0] == 1 and rounds[-1] == 200_000 and len(rounds) <= 2000
-    assert lower[5] == pytest.approx(CMM.fit(features[: int(rounds[5])], rewards[: int(rounds[5])]).lcb([1, 1]))
-
-
 def test_an_empty_set_is_named_in_the_figure():
     sets = {"small B": mv.CMM(0.3, 0.1, 0.05).fit(FEATURES, REWARDS)}
     for size in (None, "column"):
@@ -113,7 +63,6 @@ def test_names_stay_text():
     for figure in (
         mv.plot_sets({name: named}),
         mv.plot_bands({name: REGION}, ACTIONS, example.phi),
-        mv.plot_over_time({name: CMM}, FEATURES, REWARDS, [1, 0]),
     ):
         assert "<a " not in str(figure.to_dict()) and "$b" not in str(figure.to_dict())
 
@@ -132,7 +81,6 @@ def test_a_long_title_is_wrapped_on_screen():
 
 
 TABLE = pd.DataFrame(FEATURES, columns=["a", "b"])
-NAMED = mv.CMM(0.3, 1.2, 0.05, mixture=mv.PriorMixture(pd.Series({"a": 1, "b": 0}), np.eye(2)))
 
 
 @pytest.mark.parametrize(
@@ -147,10 +95,6 @@ NAMED = mv.CMM(0.3, 1.2, 0.05, mixture=mv.PriorMixture(pd.Series({"a": 1, "b": 0
         (lambda: mv.plot_sets({"a": REGION, "b": mv.Ellipsoid([0, 0, 0], np.eye(3))}), "has d = 3"),
         (lambda: mv.plot_sets({"a": CMM.fit(TABLE, REWARDS), "b": CMM.fit(TABLE[["b", "a"]], REWARDS)}), "order"),
         (lambda: mv.plot_bands({"a": REGION}, ACTIONS), "has d = 2"),
-        (lambda: mv.plot_over_time({"a": REGION}, FEATURES, REWARDS, [1, 0]), "with fit"),
-        (lambda: mv.plot_over_time({"a": CMM}, TABLE, REWARDS, pd.Series({"b": 1, "a": 0})), "order"),
-        (lambda: mv.plot_over_time({"a": NAMED}, FEATURES, REWARDS, pd.Series({"b": 1, "a": 0})), "order"),
-        (lambda: mv.plot_over_time({"a": NAMED}, TABLE[["b", "a"]], REWARDS, [1, 0]), "order"),
     ],
 )
 def test_bad_requests_are_refused(draw, message):

@@ -1,0 +1,87 @@
+"""The bounds on one query as a log grows."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mmviz.bandits.replay import bounds_over_time
+from mmviz.confidence import inputs
+from mmviz.confidence.learner import check_method, labels_for
+from mmviz.plots.compare import by_name
+from mmviz.plots.panel import Panel
+from mmviz.plots.paper import Size, figure_of
+from mmviz.plots.style import styles_for
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+
+def plot_over_time(
+    methods: Mapping[str, Any],
+    features: ArrayLike,
+    rewards: ArrayLike,
+    query: ArrayLike,
+    theta: ArrayLike | None = None,
+    *,
+    size: Size = None,
+) -> Figure:
+    """Draw each method's bounds on one query after each round of a log, and their running intersection.
+
+    The intersection is a valid interval only for sets that hold θ* in all rounds at once, as the built-in ones do.
+    For a method with `sigma`, `B` and `delta`, earlier rounds never cut into the present round's textbook interval,
+    which holds in any order of the rows. Where a fit for every round would be slow, only some rounds are fitted, and
+    the title says so.
+
+    Parameters
+    ----------
+    methods : dict
+        Names and methods: anything with `fit`.
+    features, rewards : arrays (t, d) and (t,)
+        The log, in the order of its rounds.
+    query : array (d,)
+        The features x whose mean reward xᵀθ* is bounded.
+    theta : array (d,), optional
+        θ*, to draw the true mean reward.
+    size : "column", "page" or (width, height), optional
+        Lay the figure out for print, 324 × 240 pixels or 648 × 280; or as given, with larger type for a slide.
+
+    Returns
+    -------
+    plotly.graph_objects.Figure
+
+    Examples
+    --------
+    >>> features = np.random.default_rng(0).normal(size=(200, 2))
+    >>> figure = mv.plot_over_time({"CMM": mv.CMM(0.1, 1.0, 0.01)}, features, features @ [0.6, 0.3], query=[1, 0])
+    """
+    methods, (table, column) = by_name(methods, "methods"), inputs.finite_rounds(features, rewards)
+    inputs.matrix(table, "features", allow_empty=False)
+    labels = inputs.labels_of(features)
+    for name, method in methods.items():
+        check_method(method, f"methods[{name!r}]")
+        labels = inputs.agreed_labels(labels_for(method, features, rewards), labels, f"methods[{name!r}]")
+    labels = inputs.check_labels(query, labels, "query")
+    row = inputs.finite(query, "query")
+    row = inputs.vector(row[0] if row.shape[:-1] == (1,) else np.atleast_1d(row), "query", table.shape[1])
+
+    panel, notes = Panel("", "round t", "mean reward").include(x=[0, len(table)]), []
+    panel.axes["x"]["tickformat"] = ",~f"
+    bounds = bounds_over_time(methods, table, column, row)
+    for name, style in styles_for(list(methods)).items():
+        rounds, (lower, upper), (floor, ceiling) = bounds[name]
+        thin = style._replace(width=0.8, dash="solid", fill=0)
+        panel.band(rounds, lower, upper, thin, name, showlegend=False, fit=False, opacity=0.6)
+        panel.band(rounds, floor, ceiling, style, name, fit=False)
+        # The first bounds are enormous, and must not set the scale.
+        late = rounds >= rounds[np.isfinite(upper)].max(initial=0) / 20
+        panel.include(y=[lower[late], upper[late]])
+        notes += [f"{name} at {len(rounds):,} of the rounds"] * (len(rounds) < len(table))
+        notes += [f"{name} is empty at t = {t:,.0f}" for t in rounds[np.isnan(floor)][:1]]
+    if theta is not None:
+        panel.level(float(row @ inputs.vector(theta, "theta", row.size, labels)), "truth", "truth")
+    panel.title = "; ".join(["Thin: each round", "thick: running intersection", *notes])
+    return figure_of(panel, size, alt=f"The bounds of {', '.join(methods)} on one query, against the round.")
