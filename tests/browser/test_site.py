@@ -1,26 +1,16 @@
-"""The static site under a sub-path, with no Python server and no network beyond loopback."""
+"""The site's lessons in JupyterLite, with no Python server and no network beyond loopback."""
 
-import inspect
-import io
 import json
-import shutil
-import subprocess
-import sys
 import zipfile
 from contextlib import contextmanager
-from urllib.parse import parse_qs, unquote, urljoin, urlsplit
 
 import nbformat
 import pytest
-from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
-from PIL import Image
 
-import mmviz as mv
-from mmviz.cli import main
-from mmviz.course.lessons import add_record, lesson_paths, notebook_paths
+from mmviz.course.lessons import add_record, lesson_paths
 from mmviz.course.site import live
-from tools.browser import PATIENCE, chromium_page, free_port, redrawing, slider
+from tools.browser import PATIENCE, chromium_page, redrawing, slider
 
 PHONE = {"width": 390, "height": 844}
 NEED_PANDAS = ["08_tuning", "10_your_data"]
@@ -39,44 +29,7 @@ FINISHED = """() => {
 }"""
 SESSION = "jupyterapp.shell.currentWidget?.sessionContext.session?.id"
 STORED = "async (path) => JSON.stringify(await jupyterapp.serviceManager.contents.get(path, { content: true }))"
-# The system's table of types, as some Windows registries have it.
-SERVE = """
-import mimetypes, sys
-for suffix in ".js", ".mjs", ".css", ".wasm":
-    mimetypes.add_type("text/plain", suffix)
-from mmviz.cli import main
-main(sys.argv[1:])
-"""
 SHORT = "00_tour.ipynb"
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    if shutil.which("npm") is None:
-        pytest.skip("without npm the site loads Pyodide from a CDN, which this test keeps away from")
-    folder = tmp_path_factory.mktemp("host") / "some" / "course"
-    main(["site", str(folder)])
-    return folder
-
-
-@pytest.fixture(scope="module")
-def site(folder):
-    port = free_port()
-    command = [sys.executable, "-c", SERVE, "site", folder.parents[1], "--serve", str(port)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
-        try:
-            assert f"http://127.0.0.1:{port}/" in server.stdout.readline()
-            yield f"http://127.0.0.1:{port}/some/course/"
-        finally:
-            server.terminate()
-
-
-@pytest.fixture(scope="module")
-def pages(folder):
-    paths = [*folder.glob("*.html"), *folder.glob("api/*.html")]
-    return {
-        f"/{path.relative_to(folder).as_posix()}": BeautifulSoup(path.read_bytes(), "html.parser") for path in paths
-    }
 
 
 @pytest.fixture
@@ -123,68 +76,10 @@ def open_names(page):
     return page.locator("#jp-main-dock-panel .lm-TabBar-tabLabel").all_inner_texts()
 
 
-def test_every_link_leads_somewhere(folder, pages):
-    assert len(pages) == len(notebook_paths()) + 2
-    for name, page in pages.items():
-        for link in [tag.get("href") or tag["src"] for tag in page.select("[href], [src]")]:
-            address = urlsplit(urljoin(name, link))
-            if not address.scheme:
-                assert not link.startswith("/") and (folder / address.path[1:]).is_file(), (name, link)
-                assert not address.fragment or pages[address.path].find(id=unquote(address.fragment)), (name, link)
-                for notebook in parse_qs(address.query).get("path", []):
-                    assert (folder / "live" / "files" / notebook).is_file(), (name, link)
-
-
-def test_the_reference_has_arguments_and_inherited_methods(pages):
-    page = pages["/api/mmviz.html"]
-    for name in mv.__all__:
-        thing = getattr(mv, name)
-        if callable(thing) and thing is not mv.EmptySetError:
-            assert all(key in page.find(id=name).h3.text for key in inspect.signature(thing).parameters), name
-    assert "fit(features, rewards)" in page.find(id="CMM.fit").text and page.find(id="LinUCB.select")
-    assert all(page.find(id=name) for name in ["controls.slider", "explorers.Race"]) and page.select("[id^=reference]")
-
-
 def test_the_browser_gets_only_what_the_course_needs(folder):
     names = zipfile.ZipFile(next(folder.glob("live/pyodide/mmviz-*.whl"))).namelist()
     assert "mmviz/files.py" in names and not [name for name in names if name.endswith(".ipynb")]
     assert not [path for path in folder.rglob("*") if "nbgrader" in path.name or "problem_set" in path.name]
-
-
-def test_every_page_is_readable_on_a_phone(site):
-    with chromium_page(**PHONE) as page:
-        page.goto(site)
-        assert "Run All" not in page.inner_text("main")
-        page.get_by_role("link", name="Start with the tour").click()
-        page.wait_for_url("**/00_tour.html")
-        for path in notebook_paths():
-            page.goto(f"{site}{path.stem}.html")
-            page.wait_for_function("() => window.MathJax?.startup?.promise.then(() => true)")
-            assert page.locator("mjx-container").count() > 5 and not page.locator("[data-mjx-error]").count(), path.name
-            assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], path.name
-            pictures = page.evaluate("[...document.images].filter((i) => i.naturalWidth && i.alt.length > 40).length")
-            assert pictures >= 2 or path not in lesson_paths(), path.name
-        page.mouse.wheel(0, 2000)
-        assert page.locator("nav summary").bounding_box()["y"] < 20
-        page.locator("nav summary").click()
-        page.get_by_role("link", name="API reference").click()
-        page.locator("#CMM").wait_for()
-        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
-
-
-def test_only_a_formula_that_scrolls_has_a_shadow_at_its_edge(site):
-    def edge_is_white(formula):
-        picture = Image.open(io.BytesIO(formula.screenshot())).convert("L")
-        return picture.getpixel((picture.width - 3, 3)) > 240
-
-    with chromium_page(**PHONE) as page:
-        page.goto(f"{site}03_mixtures.html")
-        page.wait_for_function("() => window.MathJax?.startup?.promise.then(() => true)")
-        formulas = page.locator("mjx-container[display]:visible").all()
-        formulas.sort(key=lambda formula: formula.evaluate("node => node.scrollWidth - node.clientWidth"))
-        assert edge_is_white(formulas[0]) and not edge_is_white(formulas[-1])
-        formulas[-1].evaluate("node => node.scrollLeft = node.scrollWidth")
-        assert edge_is_white(formulas[-1])
 
 
 def test_on_a_phone_the_tour_runs_itself_and_obeys_taps(site):
