@@ -9,7 +9,7 @@ from mmviz.confidence.outline import Outline
 from mmviz.confidence.sets import ConfidenceSet
 from mmviz.plots.panel import Panel
 from mmviz.plots.study import Study
-from mmviz.plots.style import Style, plain, styles_for
+from mmviz.plots.style import Style, plain, set_styles
 
 Band = tuple[Array, Array]
 ANGLE_TICKS = {-np.pi: "−π", -np.pi / 2: "−π/2", 0: "0", np.pi / 2: "π/2", np.pi: "π"}
@@ -45,9 +45,13 @@ def parameter_panel(
     return Panel(title + f": projection from d = {dimension}" * (dimension > 2), *theta_labels(names, axes), equal=True)
 
 
-def draw_outlines(panel: Panel, outlines: Mapping[str, Outline], fit: bool = True) -> Panel:
-    for name, style in styles_for(list(outlines)).items():
-        panel.region(outlines[name].points, style, name, fit=fit)
+def draw_outlines(
+    panel: Panel, outlines: Mapping[str, Outline], fit: bool = True, styles: Mapping[str, Style] | None = None
+) -> Panel:
+    """Draw each set's outline. Give `styles` to match another panel, which may show more sets than this one."""
+    for name, style in (styles or set_styles(list(outlines))).items():
+        if name in outlines:
+            panel.region(outlines[name].points, style, name, fit=fit)
     return panel
 
 
@@ -70,7 +74,7 @@ def draw_bands(
     styles: Mapping[str, Style] | None = None,
     fit: bool = True,
 ) -> Panel:
-    for name, style in (styles or styles_for(list(bands))).items():
+    for name, style in (styles or set_styles(list(bands))).items():
         panel.band(positions, *bands[name], style, name, fit=fit)
     return panel
 

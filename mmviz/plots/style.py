@@ -72,6 +72,17 @@ SERIES = [
     STYLES[name]._replace(fill=0.15) for name in ("CMM", "AMM", "OFUL", "Greedy", "Combined", "Thompson", "Bernstein")
 ]
 """Styles for things with no style of their own, in order. None has the colour of the data ellipsoid, ball or choice."""
+MOST_TINTS = 3
+"""More tints than this would run together into one grey."""
+WIDER_GAPS = {
+    "14px,2px": "12px,12px",
+    "9px,2px,2px,2px": "9px,6px,2px,6px",
+    "5px,3px": "4px,7px",
+    "dashdot": "7px,5px,2px,5px",
+    "longdash": "17px,17px",
+    "longdashdot": "13px,9px,3px,9px",
+}
+"""The patterns that would hide a line under them, and a more open form of each."""
 
 FONT = {"family": "Helvetica, Arial, sans-serif", "size": 15, "color": INK}
 AXIS: dict[str, Any] = {
@@ -90,7 +101,8 @@ AXIS: dict[str, Any] = {
 def styles_for(names: list[str]) -> dict[str, Style]:
     """A method keeps its own style, and in its absence "name-UCB" has it.
 
-    Other names take the colours left over, and then those again in other dashes.
+    Other names take the colours left over, and then those again in other dashes. Among many names, only the solid
+    line keeps its tint.
     """
     keys = {name: name if name.removesuffix("-UCB") in names else name.removesuffix("-UCB") for name in names}
     own = {name: STYLES[key] for name, key in keys.items() if key in STYLES}
@@ -99,9 +111,24 @@ def styles_for(names: list[str]) -> dict[str, Style]:
     spare += [
         style._replace(dash=dash) for dash in ("2px,5px", "12px,8px", "8px,2px,2px,2px,2px,2px") for style in SERIES
     ]
-    fill = 0.15 if len(others) <= 3 else 0  # more tints would run together
-    styles = own | {name: style._replace(fill=fill) for name, style in zip(others, cycle(spare))}
+    styles = own | dict(zip(others, cycle(spare)))
+    if len(names) > MOST_TINTS:
+        styles |= {name: style._replace(fill=0) for name, style in styles.items() if style.dash != "solid"}
     return {name: styles[name] for name in names}
+
+
+def set_styles(names: list[str]) -> dict[str, Style]:
+    """Choose styles for sets whose outlines may run along one another, and list them in the order of drawing.
+
+    Among many sets, the solid line and its tint are drawn first. Every other line gets gaps at least as long as its
+    dashes, so that the lines under it show through.
+    """
+    styles = styles_for(names)
+    if len(names) <= MOST_TINTS:
+        return styles
+    solid = {name: style for name, style in styles.items() if style.dash == "solid"}
+    dashed = {name: style for name, style in styles.items() if name not in solid}
+    return solid | {name: style._replace(dash=WIDER_GAPS.get(style.dash, style.dash)) for name, style in dashed.items()}
 
 
 def plain(text: object) -> str:

@@ -41,3 +41,16 @@ def test_a_user_s_sets_never_take_the_colour_of_the_explorer_s_other_marks():
 def test_a_policy_named_after_a_method_has_its_colour():
     (line,) = mv.plot_sets({"Bernstein-UCB": mv.Ellipsoid([0, 0], np.eye(2))}).data
     assert line.line.color == STYLES["Bernstein"].colour
+
+
+@pytest.mark.parametrize("names", [["mine", "AMM", "Combined", "Bernstein", "OFUL", "CMM"], [*"abcde"], [*"abcdef"]])
+def test_many_sets_that_coincide_all_stay_in_sight(names):
+    discs = dict.fromkeys(names, mv.Ellipsoid([0, 0], np.eye(2)))
+    for figure in [mv.plot_sets(discs), mv.plot_bands(discs, np.linspace(-3, 3, 9), mv.Circle())]:
+        assert [index for index, trace in enumerate(figure.data) if trace.fill] == [0]
+        lines = [trace.line for trace in figure.data if trace.showlegend]
+        assert len({line.color for line in lines}) == len({line.dash for line in lines}) == len(names)
+        for line in lines[1:]:
+            if line.dash not in ("dash", "dot"):  # plotly makes these two half gaps
+                lengths = [int(length) for length in line.dash.replace("px", "").split(",")]
+                assert sum(lengths[::2]) <= sum(lengths[1::2])
