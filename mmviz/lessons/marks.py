@@ -12,7 +12,7 @@ from mmviz.plots.panel import Panel
 from mmviz.plots.scene import Finished, Scene
 from mmviz.plots.style import Style
 from mmviz.widgets import remarks
-from mmviz.widgets.canvas import Canvas
+from mmviz.widgets.backend import Canvas
 from mmviz.widgets.view import View
 
 

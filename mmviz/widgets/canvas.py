@@ -1,19 +1,18 @@
-"""The widget that shows a scene in the browser. Its view, in `page/`, draws what it is sent and computes nothing."""
+"""The widget that shows a figure in a notebook, and that leaves a picture of it in the saved file."""
 
 import html
-import json
 from functools import cache
 from importlib.resources import files
-from typing import Any, Self
+from typing import Self
 
 import anywidget
 import IPython.display
 import ipywidgets
-import numpy as np
 import traitlets
 
 from mmviz.plots.style import DARK
 from mmviz.widgets.controls import Gesture
+from mmviz.widgets.feed import Feed, pack
 from mmviz.widgets.view import View
 
 PAGE = files(__package__) / "page"
@@ -22,28 +21,19 @@ HINT = "This is a saved picture. To bring it to life, choose Run ▸ Run All Cel
 RULE = ".jp-OutputArea-child:not(:has(.mmviz-canvas)):has(+ .jp-OutputArea-child .mmviz-still) { display: none }"
 
 
-class Feed(ipywidgets.Widget):
-    """A model with no view, through which a canvas and its page talk.
+class WidgetFeed(Feed, ipywidgets.Widget):
+    """A feed as a widget with no view of its own, through which a canvas and its notebook's page talk.
 
     anywidget drops every message to a widget that took over two seconds to start, as one can on a busy page. A plain
-    model has no such deadline.
+    widget has no such deadline.
     """
 
     library = traitlets.Unicode().tag(sync=True)
     """The id of the widget that holds plotly.js."""
-    frame = traitlets.Dict().tag(sync=True)
-    """The figure, and the readout under it."""
-    panel = traitlets.Dict().tag(sync=True)
-    """The buttons and controls, and any error."""
-    progress = traitlets.Float(1).tag(sync=True)
-    answered = traitlets.Unicode().tag(sync=True)
-    """The serial number of the last gesture that was dealt with. The page sends the next one only then."""
     displays = traitlets.Int().tag(sync=True)
-    """How often it has been a cell's output. Each time, the saved notebook needs a picture."""
+    """How often the canvas has been a cell's output. Each time, the saved notebook needs a picture."""
     scroll = traitlets.Bool().tag(sync=True)
     """Whether it is yet to be brought into view. The page clears this."""
-    resets = traitlets.Int().tag(sync=True)
-    """When this changes, the page shows the lines that were hidden and turns a 3-D panel back."""
 
 
 @cache
@@ -60,29 +50,6 @@ def library_id(lost: str = "") -> str:
     return plotly_library().model_id
 
 
-def pack(view: View) -> dict[str, Any]:
-    """The scene as a skeleton of JSON and one buffer of numbers. While the skeleton holds, only points move."""
-    spec, arrays = view.scene.spec(), []
-
-    def set_aside(value: Any) -> Any:
-        if value.ndim == 0 or value.dtype.kind != "f":
-            return value.tolist()
-        arrays.append(value)
-        return {"$array": len(arrays) - 1}
-
-    axes = {name: axis for name, axis in spec["layout"].items() if name[1:5] == "axis"}
-    ranges = {name: axis.pop("range") for name, axis in axes.items() if "range" in axis}
-    skeleton = json.dumps(spec | {"stacked": view.scene.stacked()}, default=set_aside, allow_nan=False)
-    return {
-        "skeleton": skeleton,
-        "ranges": ranges,
-        "height": view.scene.height,
-        "shapes": json.dumps([array.shape for array in arrays]),
-        "numbers": np.concatenate([[], *(array.ravel() for array in arrays)]).tobytes(),
-        "readout": view.readout(),
-    }
-
-
 class Canvas(anywidget.AnyWidget):
     # Text rather than paths: anywidget would watch the files of an editable install from a thread.
     _esm = "\n".join(
@@ -95,7 +62,7 @@ class Canvas(anywidget.AnyWidget):
     _dark = traitlets.Dict(DARK).tag(sync=True)
 
     def __init__(self, view: View) -> None:
-        self.view, self.feed = view, Feed(frame=pack(view), library=library_id())
+        self.view, self.feed = view, WidgetFeed(frame=pack(view), library=library_id())
         super().__init__(_feed=self.feed.model_id)
         self.feed.on_msg(lambda _, message, buffers: self._receive(message, buffers))
 

@@ -9,8 +9,9 @@ from typing import Any, ClassVar
 
 from mmviz.files import write_file
 from mmviz.widgets import export
-from mmviz.widgets.canvas import Canvas, pack
+from mmviz.widgets.backend import Canvas
 from mmviz.widgets.controls import Control, Gesture, Slider
+from mmviz.widgets.feed import pack
 from mmviz.widgets.origins import explained, written_call
 from mmviz.widgets.view import View, as_view
 
