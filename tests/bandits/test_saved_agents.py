@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import mmviz as mv
-from tests.bandits.released.save_agents import agents, play
+from tests.bandits.released.save_agents import agents, go_on, play
 
 FILES = sorted(Path(__file__).with_name("released").glob("*.pickle.gz"))
 
@@ -17,7 +17,10 @@ FILES = sorted(Path(__file__).with_name("released").glob("*.pickle.gz"))
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
 def test_a_released_agent_goes_on_identically(path):
     for name, d, blob, expected in pickle.loads(gzip.decompress(path.read_bytes())):
-        assert play(pickle.loads(blob), d, 1, 15) == pytest.approx(expected, rel=1e-7), name
+        agent = pickle.loads(blob)
+        saved_again = pickle.loads(pickle.dumps(agent))
+        assert go_on(agent, d) == pytest.approx(expected, rel=1e-7), name
+        assert go_on(saved_again, d) == pytest.approx(expected, rel=1e-7), name
 
 
 def test_a_saved_agent_is_plain_and_goes_on_to_the_last_digit():
