@@ -292,7 +292,8 @@ class _MixtureMethod(Method):
 
     def _terms(self, summary: Summary, state: Any) -> dict[str, Any]:
         """The three terms of R_MM²."""
-        misfit, complexity = self._mixing.terms(summary, state, self.sigma, self.c or self.default_c(summary.dimension))
+        c = self.c or self.default_c(summary.dimension)
+        misfit, complexity = self._mixing._floored_terms(summary, state, self.sigma, c, self.delta)
         if self.mixture and not np.isfinite(misfit + complexity).all():
             raise ValueError(f"{type(self.mixture).__name__}.terms must be finite, but gave {misfit} and {complexity}")
         return {"misfit": misfit, "complexity": complexity, "confidence": confidence_term(self.sigma, self.delta)}

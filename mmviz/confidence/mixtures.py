@@ -6,6 +6,7 @@ misfit = (μ−r)ᵀ(I + T/σ²)⁻¹(μ−r)        complexity = σ² ln det(I 
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -84,6 +85,10 @@ class Mixture:
         misfit, complexity : float
         """
         raise NotImplementedError(f"{type(self).__name__} must define terms")
+
+    def _floored_terms(self, summary: Summary, state: Any, sigma: float, c: float, delta: float) -> tuple[Array, Array]:
+        """Return the `terms` that the method uses. A mixture that depends on the order of the rows may raise them."""
+        return self.terms(summary, state, sigma, c)
 
     def _expected_labels(self, features: Any, rewards: Any) -> Labels:
         """The names that the features must have. It may refuse the row labels of the two."""
@@ -257,7 +262,9 @@ class AdaptiveMixture(Mixture):
 
     m_j and k_j are the Gaussian-process posterior after j rounds, for the kernel cφᵀφ′ and the noise variance
     `beta`. T is semiseparable, so a round costs O(d²). Give the rounds in the order played. In a sorted log the
-    predictions can beat every fixed θ, so R_MM² is never let fall below RSS + 2σ² ln(1/δ).
+    predictions can beat every fixed θ, so the method raises the misfit until R_MM² − RSS ≥ σ²(k + 2√(kx) + 2x), where
+    k is the rank of Φ and x = ln(1/δ). For actions that were fixed in advance, that radius covers all queries at once,
+    at one t and in any order of the rows (Hsu, Kakade and Zhang, 2012).
 
     Parameters
     ----------
@@ -304,7 +311,21 @@ class AdaptiveMixture(Mixture):
         return state
 
     def terms(self, summary: Summary, state: _Recursion, sigma: float, c: float) -> tuple[Array, Array]:
-        complexity = sigma**2 * state.log_det
-        if np.all(state.misfit + complexity >= state.posterior.loss):  # which is at least RSS, and is at hand
-            return state.misfit, complexity
-        return np.maximum(state.misfit, summary.rss - complexity), complexity
+        return state.misfit, sigma**2 * state.log_det
+
+    def _floored_terms(
+        self, summary: Summary, state: _Recursion, sigma: float, c: float, delta: float
+    ) -> tuple[Array, Array]:
+        misfit, complexity = self.terms(summary, state, sigma, c)
+        # RSS and the rank need a factorisation. The ridge loss and d are no smaller, and are at hand.
+        rough_floor = state.posterior.loss + floor_margin(summary.dimension, sigma, delta)
+        if np.all(misfit + complexity >= rough_floor):
+            return misfit, complexity
+        rank = np.count_nonzero(summary.singular, axis=-1)
+        floor = summary.rss + floor_margin(rank, sigma, delta)
+        return np.maximum(misfit, floor - complexity), complexity
+
+
+def floor_margin(rank: Any, sigma: float, delta: float) -> Array:
+    """Return σ²(k + 2√(k ln(1/δ))) for the rank k. The adaptive misfit + complexity stays this far above RSS."""
+    return sigma**2 * (rank + 2 * np.sqrt(rank * -math.log(delta)))

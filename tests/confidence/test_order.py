@@ -5,6 +5,7 @@ import pytest
 
 import mmviz as mv
 from mmviz.bandits.replay import bounds_over_time
+from mmviz.confidence.learner import Learner
 from tests.truth import draw
 
 METHODS = {
@@ -69,3 +70,38 @@ def test_rewards_that_only_rise_give_a_set(name):
     features = mv.RandomFourier(1, 20)(doses)
     for rewards in doses, 1.0 * (doses == 1):
         assert not METHODS[name].fit(features, rewards).is_empty
+
+
+ADAPTIVE = mv.CMM(0.5, 2, 0.05, mixture=mv.AdaptiveMixture(1, 0.25))
+
+
+def sorted_by_reward(seed, t, d):
+    rng = np.random.default_rng(seed)
+    features, theta = rng.normal(size=(t, d)) / d**0.5, mv.Sphere(d)(rng)
+    rewards = features @ theta + 0.5 * rng.normal(size=t)
+    rows = np.argsort(rewards)
+    return features[rows], rewards[rows], theta
+
+
+def test_the_adaptive_floor_covers_all_queries_at_once():
+    logs = [sorted_by_reward(seed, 1000, 6) for seed in range(60)]
+    misses = sum(not ADAPTIVE.fit(features, rewards).contains(theta) for features, rewards, theta in logs)
+    assert misses <= 0.05 * len(logs)
+
+
+@pytest.mark.parametrize("copies", [1, 2])
+def test_the_adaptive_floor_counts_the_rank_and_not_the_columns(copies):
+    features, rewards, _ = sorted_by_reward(0, 1000, 3)
+    x, rss = np.log(1 / 0.05), np.linalg.lstsq(features, rewards)[1][0]
+    region = ADAPTIVE.fit(np.tile(features, copies), rewards)
+    assert region.squared_radius - rss == pytest.approx(0.25 * (3 + 2 * np.sqrt(3 * x) + 2 * x))
+
+
+def test_each_run_of_a_batch_has_its_own_adaptive_floor():
+    features, rewards, _ = sorted_by_reward(0, 1000, 3)
+    orders = np.array([np.arange(1000), np.random.default_rng(0).permutation(1000)])
+    learner = Learner(ADAPTIVE, 3, (2,))
+    learner.extend(features[orders], rewards[orders])
+    floored, honest = (ADAPTIVE.fit(features[rows], rewards[rows]).squared_radius for rows in orders)
+    assert floored < honest
+    assert learner.confidence_set().squared_radius == pytest.approx([floored, honest])
