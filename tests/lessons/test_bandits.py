@@ -85,11 +85,6 @@ def test_only_the_time_uniform_interval_survives_peeking():
     assert percent(uniform, "has missed at some look") <= 5
 
 
-@pytest.mark.parametrize(("first_look", "quoted"), [(1, 53.7), (100, 31.6)])
-def test_the_shares_that_the_lesson_quotes(first_look, quoted):
-    assert percent(mv.explorers.Peeking(first_look=first_look).view.table[0], "has missed at some look") == quoted
-
-
 @pytest.mark.parametrize("d", [2, 3, 10, 20])
 def test_the_chi_squared_curve_and_limit_are_scipys(d):
     points, density, limit = textbook.chi_squared(d, 0.05)

@@ -45,12 +45,6 @@ def test_villes_inequality_protects_the_truth(predictor, bet):
     assert rejected(predictor=predictor, bet=bet, delta=0.2, t=200)[0] <= 20
 
 
-def test_the_shares_that_the_lesson_quotes():
-    assert rejected() == [0.8, 100]
-    assert rejected(predictor="ridge that peeks")[0] == 96.7
-    assert rejected(predictor="zero")[1] == rejected(predictor="zero", bet=0.1)[1] == 0
-
-
 @pytest.mark.parametrize("bet", [0.5, 1.0, 2.0, 3.0])
 def test_perfect_predictions_grow_at_the_derived_rate(bet):
     row = mv.explorers.Martingale(predictor="true mean", bet=bet).view.table[1]

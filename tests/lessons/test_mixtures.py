@@ -39,6 +39,13 @@ def test_the_shaded_area_is_the_mixture_as_a_share_of_the_maximum():
     assert area(trace(explorer, "mixture")) == pytest.approx(np.exp(mixture - maximum), rel=2e-3)
 
 
+@pytest.mark.parametrize("name", ["wealth (right: its maximum)", "mixture"])
+def test_one_legend_entry_hides_a_wealth_in_both_panels(name):
+    group = [found for found in mv.explorers.Mixing().figure().data if found.legendgroup == name]
+    assert {found.xaxis for found in group} == {"x", "x2"}
+    assert sum(found.showlegend for found in group) == 1
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_maximising_breaks_the_promise_and_mixing_keeps_it(seed):
     table = mv.explorers.Mixing(**mv.explorers.Mixing.presets["True θ"], seed=seed).view.table

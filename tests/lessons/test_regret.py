@@ -62,6 +62,14 @@ def test_the_race_draws_each_policys_own_set(monkeypatch):
     assert np.vecdot(steps @ A, steps) == pytest.approx(mv.reference.oful_radius(features, 0.3, 1.2, 0.05, 0.09) ** 2)
 
 
+def test_the_race_does_not_claim_that_sets_from_different_rounds_are_nested():
+    explorer = mv.explorers.Race(t=5, alpha=1.0, show="sets")
+    cmm, amm = (traces(explorer, 1, name)[0] for name in ("CMM", "AMM"))
+    reaches_past_amm = [np.max(sign * cmm[axis]) > np.max(sign * amm[axis]) for axis in "xy" for sign in (1, -1)]
+    assert any(reaches_past_amm)
+    assert explorer.view.notes == [race.OWN_ROUNDS] and explorer.view.warnings == [race.UNTIED]
+
+
 def test_losses_stay_under_the_widths_for_the_optimists_but_not_for_greedy():
     explorer = mv.explorers.Race(t=race.ROUNDS, show="losses")
     for name in ("CMM", "AMM", "OFUL", "Greedy"):

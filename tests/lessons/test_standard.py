@@ -55,6 +55,21 @@ def test_it_has_the_standard_parts(path):
     assert prose(path).count("<summary>Solution") == exercises
 
 
+@each_notebook
+def test_it_says_at_its_top_to_run_it_first_but_not_on_the_reading_page(path):
+    notice = cells(path)[1]
+    assert notice.source.startswith("**Run this notebook first:**")
+    assert "live-only" in notice.metadata.tags
+    for cell in cells(path, kind="markdown"):
+        if "live-only" not in cell.metadata.get("tags", ()):
+            assert not re.search(r"Run All|Shift\+Enter|pictures? (is|are) still", cell.source), cell.id
+
+
+@each_lesson
+def test_no_hint_refers_to_a_solution_which_may_be_withheld(path):
+    assert [cell.id for cell in cells(path, "hint") if re.search(r"\bsolutions?\b", cell.source)] == []
+
+
 @each_lesson
 def test_hints_and_solutions_sit_right_under_their_exercises(path):
     def letter(cell):

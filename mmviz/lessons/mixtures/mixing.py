@@ -19,6 +19,7 @@ ROUNDS, RUNS = 100, 1000
 TRUTH = float(example.THETA[0])
 BEST, MIXED = Style(GREEN, width=3), Style(BLUE, width=3, fill=0.4)
 DENSITY, LAPLACE = Style(GREY, "dash", 2), Style(INK, symbol="circle-open")
+BEST_NAME = "wealth (right: its maximum)"
 
 
 class ConstantBets:
@@ -52,14 +53,14 @@ def mixing_scene(bets: ConstantBets, t: int, c: float) -> Scene:
     bump = np.exp(-t * (u - bets.peak[0, t - 1]) ** 2 / (2 * example.SIGMA**2))
     density = np.exp(-(u**2) / (2 * c)) / np.sqrt(2 * np.pi * c)
     left = Panel("Wealth in round t", "prediction u", "height", x_range=(-1, 2), y_range=(0, 1.1))
-    left.line(u, bump, BEST, "wealth (right: its maximum)").line(u, density, DENSITY, "density of u")
+    left.line(u, bump, BEST, BEST_NAME).line(u, density, DENSITY, "density of u")
     left.band(u, 0 * u, bump * density, MIXED._replace(width=0), "mixture")
 
     rounds = np.arange(1, ROUNDS + 1)
     right = Panel("Maximum against mixture", "round t", "ln wealth")
     right.level(np.log(1 / example.DELTA), "threshold").upright(t, "guide")
-    right.line(rounds, bets.maximum[0], BEST)
-    right.line(rounds, bets.mixture[0], MIXED)
+    right.line(rounds, bets.maximum[0], BEST, BEST_NAME)
+    right.line(rounds, bets.mixture[0], MIXED, "mixture")
     marked = np.r_[1, 5, 10 : ROUNDS + 1 : 10]
     right.points(marked, bets.laplace[0, marked - 1], LAPLACE, "Laplace's estimate", fit=False)
     alt = (

@@ -1,5 +1,6 @@
 """Eight policies play the running example, round by round."""
 
+import math
 from typing import ClassVar, cast
 
 import numpy as np
@@ -31,6 +32,8 @@ RIGHT_PANELS = {
     "losses": "the loss of the policy being followed in each round, and the width of its band at the action played",
     "sets": "the policies' confidence sets about the true parameter, each from its own rounds",
 }
+OWN_ROUNDS = "Each policy has played its own rounds, so no set need lie inside another."
+UNTIED = "α is not σ²/c, so AMM's set need not be smaller than OFUL's, even on the same rounds."
 
 
 class Race(Paced):
@@ -98,7 +101,11 @@ class Race(Paced):
         table: list[dict[str, object]] = [{"": "regret", **regrets}, {"": "missed θ*", **misses}]
         notes = [f"{followed}'s set and band are OFUL's, on its own rounds."] * (followed not in UCB_NAMES)
         is_empty = {name: region.is_empty for name, region in regions.items()}
-        warnings = remarks.broken_assumptions(state) + remarks.untied(state)
+        if state.show == "sets":
+            notes.append(OWN_ROUNDS)
+        warnings = remarks.broken_assumptions(state)
+        if not math.isclose(state.alpha, state.sigma**2 / state.c):
+            warnings.append(UNTIED)
         warnings += remarks.empty(is_empty, "Meanwhile it plays by AMM at α = σ²/c.")
         return View(Scene(_regrets(result, followed, t), right, alt=alt), table, notes, warnings)
 
