@@ -18,8 +18,9 @@ class Panel:
 
     A range left out is fitted to the marks and rounded outwards, so that it seldom moves. Each mark takes a `style`
     (a name in `STYLES`, or a `Style`) and a legend `name`, and returns the panel. Marks of one name share one legend
-    entry, `fit=False` keeps a mark from widening the axes, and other keywords go to the plotly trace. To redraw fast,
-    keep the same marks in every frame and give the absent ones no points.
+    entry, and a line with no name belongs to the entry that has its style. `fit=False` keeps a mark from widening the
+    axes, and other keywords go to the plotly trace. To redraw fast, keep the same marks in every frame and give the
+    absent ones no points.
     """
 
     def __init__(
@@ -56,7 +57,8 @@ class Panel:
             x, y = (np.column_stack([rows, np.full(len(rows), np.nan)]) for rows in np.broadcast_arrays(x, y))
         look = _look(style)
         stroke = {"color": look.colour, "dash": look.dash, "width": look.width}
-        return self.add({"mode": "lines", "line": stroke, **extra}, x, y, name)
+        family = look._replace(width=0, fill=0)  # shared by a style's thick, thin and tinted forms
+        return self.add({"mode": "lines", "line": stroke, "family": family, **extra}, x, y, name)
 
     def region(self, points: Array, style: str | Style, name: str = "", **extra: Any) -> Self:
         """A closed outline, (n, 2)."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mmviz.plots.scene import Finished, Scene
+from mmviz.plots.side_by_side import SideBySide
 
 
 class View(NamedTuple):
@@ -14,8 +15,8 @@ class View(NamedTuple):
 
     Parameters
     ----------
-    scene : plotly.graph_objects.Figure
-        The picture. The course's own explorers give a `Scene`.
+    scene : plotly.graph_objects.Figure, or a list of them
+        The picture. Several figures stand side by side under one legend. The course's own explorers give a `Scene`.
     table : list of dict, optional
         Rows, each from column heading to value.
     notes, warnings : list of str, optional
@@ -60,7 +61,14 @@ class View(NamedTuple):
 def as_view(drawn: Any) -> View:
     """Turn whatever an explorer's `draw` may return into a view that holds a `Scene`."""
     view = drawn if isinstance(drawn, View) else View(drawn)
-    return view if isinstance(view.scene, Scene) else view._replace(scene=Finished(view.scene))
+    picture: Any = view.scene
+    if hasattr(view.table, "update_layout"):
+        raise TypeError("two figures go in one list, as in View([left, right], table)")
+    if isinstance(picture, Scene):
+        return view
+    if isinstance(picture, list | tuple):
+        return view._replace(scene=SideBySide(*picture))
+    return view._replace(scene=Finished(picture))
 
 
 def paragraphs(texts: Sequence[str], kind: str) -> str:
