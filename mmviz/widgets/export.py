@@ -2,78 +2,144 @@
 
 import html
 import textwrap
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from string import Template
 from typing import Any
 
 from mmviz.files import write_file
 from mmviz.plots.scene import ABOVE, WIDTH
 from mmviz.plots.style import RED, plain
-from mmviz.widgets.view import View, cell
+from mmviz.widgets.view import View
 
+MOST_FRAMES = 500
 MOST_WIDENING = 2.5
-LETTERS, LINE_HEIGHT, PLAYER_HEIGHT = 95, 19, 110  # a line of warnings must fit plotly's default 700 pixels
+PICTURE_FORMATS = ("svg", "png", "pdf", "jpg", "jpeg", "webp")
+LETTERS, LINE_HEIGHT = 95, 19  # a line of warnings must fit plotly's default 700 pixels
 WARNING = ABOVE | {"x": 0, "y": 1, "xanchor": "left", "align": "left", "font": {"size": 14, "color": RED}}
+
+# plotly's own player merges each frame into the one before. This one draws each frame whole, so nothing lingers.
+PLAYER = Template("""<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>$title</title>
+<body style="font: 16px Helvetica, Arial, sans-serif">
+<p style="display: flex; gap: 1em; align-items: center">
+  <button id="play" style="font: inherit; width: 5em">Play</button>
+  <input id="track" type="range" max="$last" value="0" aria-label="$label" style="flex: 1">
+  <span style="min-width: 10em">$label = <output id="shown"></output></span>
+</p>
+<div id="plot"></div>
+<script>$plotly</script>
+<script>
+const frames = $frames;
+const FRAME_MILLISECONDS = 200;
+const [play, track, shown] = ["play", "track", "shown"].map((id) => document.getElementById(id));
+let timer = null;
+
+function show(index) {
+  const { data, layout, value } = frames[index];
+  track.value = index;
+  track.ariaValueText = value;
+  shown.value = value;
+  // One uirevision for all frames keeps hidden lines hidden, and a 3-D panel turned.
+  Plotly.react("plot", data, { ...layout, uirevision: 1 }, { displayModeBar: false, responsive: true });
+}
+
+function pause() {
+  clearInterval(timer);
+  timer = null;
+  play.textContent = "Play";
+}
+
+const isAtEnd = () => track.value === track.max;
+play.onclick = () => {
+  if (timer) return pause();
+  if (isAtEnd()) show(0);
+  play.textContent = "Pause";
+  timer = setInterval(() => (isAtEnd() ? pause() : show(track.valueAsNumber + 1)), FRAME_MILLISECONDS);
+};
+track.oninput = () => {
+  pause();
+  show(track.valueAsNumber);
+};
+show(0);
+</script></body></html>
+""")
 
 
 def with_warnings(views: Sequence[View]) -> list[Any]:
     """Each view as a plotly figure, under its warnings. All leave the room on top that the longest of these needs."""
     figures = [view.scene.figure() for view in views]
-    warnings = [[plain(line) for text in view.warnings for line in textwrap.wrap(text, LETTERS)] for view in views]
-    top, room = max(figure.layout.margin.t for figure in figures), LINE_HEIGHT * max(map(len, warnings))
-    for figure, lines in zip(figures, warnings, strict=True):
-        figure.layout.margin.t, figure.layout.height = top + room, figure.layout.height + room
-        figure.layout.annotations += (WARNING | {"text": "<br>".join(lines), "yshift": top - 2},) * bool(lines)
+    wrapped = [[plain(line) for text in view.warnings for line in textwrap.wrap(text, LETTERS)] for view in views]
+    top = max(figure.layout.margin.t for figure in figures)
+    room = LINE_HEIGHT * max(map(len, wrapped))
+    for figure, lines in zip(figures, wrapped, strict=True):
+        figure.layout.margin.t = top + room
+        figure.layout.height += room
+        if lines:
+            figure.layout.annotations += (WARNING | {"text": "<br>".join(lines), "yshift": top - 2},)
     return figures
 
 
 def save_picture(figure: Any, path: str | Path) -> None:
     """Write a plotly figure in the format that the file's name ends in."""
     kind = Path(path).suffix.lower()[1:]
-    write_file(path, figure.to_image(kind, WIDTH, figure.layout.height, scale=2 if kind == "png" else 1))
+    if kind not in PICTURE_FORMATS:
+        raise ValueError(f"a picture needs a path that ends in .svg, .png or .pdf, not {str(path)!r}")
+    try:
+        # plotly before 6.1 cannot call today's kaleido, as kaleido warns. Calling it directly works with any plotly.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            from kaleido import calc_fig_sync
+    except ImportError as error:
+        raise RuntimeError(
+            'saving a picture from Python needs kaleido 1.1 or later: pip install "kaleido>=1.1". The buttons under '
+            "“Save or share this view” need nothing"
+        ) from error
+    options = {"format": kind, "width": WIDTH, "height": figure.layout.height, "scale": 2 if kind == "png" else 1}
+    write_file(path, calc_fig_sync(figure.to_dict(), opts=options))
 
 
 def check_sweep(path: str | Path, values: Sequence[float]) -> None:
     """Refuse a sweep that could not be saved, before any frame is drawn."""
-    if Path(path).suffix.lower() not in (".html", ".htm") or not len(values):
-        raise ValueError(f"a sweep needs at least one value, and a path that ends in .html, not {str(path)!r}")
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise ValueError(f"a sweep needs a path that ends in .html, not {str(path)!r}")
+    if not 1 <= len(values) <= MOST_FRAMES:
+        raise ValueError(f"a sweep needs at least one value and at most {MOST_FRAMES}, not {len(values):,}")
 
 
 def animation(views: Sequence[View], model: View, label: str, values: Sequence[float]) -> str:
-    """A page, plotly.js included, that plays the `views` on the axes of the `model`.
+    """Make a page, plotly.js included, that plays the `views`: one for each of the `values` of the slider `label`.
 
-    Each axis is widened to span every view, unless that would dwarf the model's.
+    The course's own scenes play on the axes of the `model`. A user's figures keep the axes that she gave each.
     """
-    import plotly.io
+    from plotly.io.json import to_json_plotly
+    from plotly.offline import get_plotlyjs
 
-    *specs, model_spec = (figure.to_plotly_json() for figure in with_warnings([*views, model]))
-    layout = model_spec["layout"]
-    for name, axis in layout.items():
-        if name[1:5] == "axis" and all(isinstance(end, int | float) for end in axis.get("range", [None])):
-            ends = [end for spec in specs for end in spec["layout"].get(name, {}).get("range", axis["range"])]
-            if max(ends) - min(ends) <= MOST_WIDENING * abs(span := axis["range"][1] - axis["range"][0]):
-                axis["range"] = sorted([min(ends), max(ends)], reverse=bool(span < 0))
-    traces = _padded([spec["data"] for spec in specs])
-    notes = _padded([spec["layout"].get("annotations", []) for spec in specs])
-    frames = [{"name": str(i), "data": traces[i], "layout": {"annotations": notes[i]}} for i in range(len(specs))]
-
-    def go_to(names: list[Any] | None, milliseconds: int = 0) -> dict[str, Any]:
-        timing = {"frame": {"duration": milliseconds}, "transition": {"duration": 0}}
-        return {"method": "animate", "args": [names, {"mode": "immediate", "fromcurrent": True, **timing}]}
-
-    above = {"y": 1, "yanchor": "bottom", "xanchor": "left", "pad": {"b": layout["margin"]["t"] + 20}}
-    buttons = [{"label": "Play", **go_to(None, 200)}, {"label": "Pause", **go_to([None])}]
-    steps = [{"label": cell(value), **go_to([str(index)])} for index, value in enumerate(values)]
-    layout["updatemenus"] = [{"type": "buttons", "direction": "right", "buttons": buttons, "x": 0, **above}]
-    layout["sliders"] = [{"steps": steps, "currentvalue": {"prefix": f"{label} = "}, "x": 0.18, "len": 0.82, **above}]
-    layout |= {"annotations": notes[0], "height": layout["height"] + PLAYER_HEIGHT}
-    figure = {"data": traces[0], "layout": layout, "frames": frames}
-    body = plotly.io.to_html(figure, full_html=False, auto_play=False, validate=False, config={"displayModeBar": False})
-    title = html.escape(model.scene.alt)
-    return f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title><body>{body}</body></html>'
+    *frames, model_frame = (figure.to_dict() for figure in with_warnings([*views, model]))
+    if model.scene.holds_axes:
+        for name, axis in model_frame["layout"].items():
+            if name.startswith(("xaxis", "yaxis")):
+                _hold_axis(name, axis, [frame["layout"] for frame in frames])
+    for frame, value in zip(frames, values, strict=True):
+        frame["value"] = f"{value:g}".replace("-", "−")
+    return PLAYER.substitute(
+        title=html.escape(model.scene.alt),
+        label=html.escape(label),
+        last=len(frames) - 1,
+        plotly=get_plotlyjs(),
+        frames=to_json_plotly(frames),  # which escapes "<", so that no text can end the script
+    )
 
 
-def _padded(lists: list[list[dict[str, Any]]]) -> list[list[dict[str, Any]]]:
-    """Lists of one length. plotly merges each frame into the last, so what a frame lacks must be hidden by name."""
-    most = max(map(len, lists))
-    return [[{"visible": True, **one} for one in some] + (most - len(some)) * [{"visible": False}] for some in lists]
+def _hold_axis(name: str, model_axis: dict[str, Any], layouts: list[dict[str, Any]]) -> None:
+    """Give the `model_axis` to each layout whose axis of this `name` shows the same quantity.
+
+    It is widened to span them all, unless that would dwarf the model's own range.
+    """
+    alike = [layout for layout in layouts if layout.get(name, {}).get("title") == model_axis["title"]]
+    start, end = model_axis["range"]
+    ends = [start, end, *(one for layout in alike for one in layout[name]["range"])]
+    if max(ends) - min(ends) <= MOST_WIDENING * abs(end - start):
+        model_axis = model_axis | {"range": sorted([min(ends), max(ends)], reverse=bool(end < start))}
+    for layout in alike:
+        layout[name] = model_axis | {"domain": layout[name]["domain"]}

@@ -25,9 +25,10 @@ def test_a_sweep_plays_offline_and_leaves_the_explorer_as_it_was(tmp_path, name)
     assert explorer.code() == "mv.explore(B=1.1)"
     with chromium_page() as page:
         page.goto((tmp_path / "sweep.html").as_uri())
-        page.wait_for_function("() => document.querySelector('.js-plotly-plot')?._transitionData._frames.length > 50")
+        page.locator(".js-plotly-plot .annotation").first.wait_for()
+        assert int(page.get_by_role("slider").get_attribute("max")) > 50
         with redrawing(page):
-            page.locator(".updatemenu-button").first.click()
+            page.get_by_role("button", name="Play").click()
 
 
 @pytest.mark.skipif(not shutil.which("npm"), reason="no npm on the PATH")

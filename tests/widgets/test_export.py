@@ -1,22 +1,25 @@
 import json
+import sys
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 import pytest
 
 import mmviz as mv
+from mmviz.widgets import export
 
 
 def sweep(explorer, name, folder, values=None):
-    """The layout and the frames of a saved sweep."""
+    """The first frame's layout, and the frames, of a saved sweep."""
     explorer.save_sweep(name, folder / "sweep.html", values)
-    page, read = (folder / "sweep.html").read_text(encoding="utf-8"), json.JSONDecoder().raw_decode
-    _, end = read(page, page.index("[", page.rindex("Plotly.newPlot(")))
-    return read(page, page.index("{", end))[0], read(page, page.index("[", page.rindex("Plotly.addFrames(")))[0]
+    page = (folder / "sweep.html").read_text(encoding="utf-8")
+    frames, _ = json.JSONDecoder().raw_decode(page.rpartition("const frames = ")[2])
+    return frames[0]["layout"], frames
 
 
 def words(frame):
-    return " ".join(note["text"].replace("<br>", " ") for note in frame["layout"]["annotations"] if note["visible"])
+    return " ".join(note["text"].replace("<br>", " ") for note in frame["layout"]["annotations"])
 
 
 def flats(**settings):
@@ -50,7 +53,35 @@ def test_each_frame_carries_its_own_warnings(tmp_path):
 def test_a_sweep_takes_the_refutation_down_again(tmp_path):
     _, (refuted, sound) = sweep(flats(), "sigma", tmp_path, [1, 20])
     assert "Do not trust" in words(refuted) and "Do not trust" not in words(sound)
-    assert len(sound["layout"]["annotations"]) == len(refuted["layout"]["annotations"])
+
+
+class Plain(mv.Explorer):
+    def make_controls(self):
+        return {"k": mv.controls.counter("<k>", 1, 1, 1000)}
+
+    def draw(self, state):
+        figure = go.Figure(go.Scatter(y=[0, state.k]), {"title": f"</script> {state.k}", "yaxis_range": [0, state.k]})
+        return figure.add_hline(state.k / 2).update_xaxes(type="log") if state.k == 2 else figure
+
+
+def test_each_frame_of_her_own_figure_is_what_the_explorer_shows(tmp_path):
+    _, frames = sweep(Plain(), "k", tmp_path, [1, 2, 1000])
+    for frame, k in zip(frames, [1, 2, 1000], strict=True):
+        assert frame == json.loads(Plain(k=k).figure().to_json()) | {"value": str(k)}
+    page = (tmp_path / "sweep.html").read_text(encoding="utf-8")
+    assert "</script> 1000" not in page and 'aria-label="&lt;k&gt;"' in page
+
+
+def test_a_sweep_has_at_most_500_frames(tmp_path):
+    with pytest.raises(ValueError, match="at most 500, not 501"):
+        Plain().save_sweep("k", tmp_path / "sweep.html", range(1, 502))
+    export.check_sweep("sweep.html", range(500))
+
+
+def test_saving_a_picture_without_kaleido_says_what_to_install(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "kaleido", None)
+    with pytest.raises(RuntimeError, match=r'pip install "kaleido>=1\.1"'):
+        Plain().save(tmp_path / "view.svg")
 
 
 def test_a_column_s_name_in_a_warning_stays_text():
@@ -67,6 +98,6 @@ def test_the_default_sweep_of_b_keeps_axes_on_which_the_sets_can_be_read(tmp_pat
 def test_nothing_is_written_over_another_kind_of_file(tmp_path):
     with pytest.raises(ValueError, match=r"\.html"):
         mv.explore().save_sweep("t", tmp_path / "mine.ipynb")
-    with pytest.raises((ValueError, RuntimeError), match=r"ipynb|[Kk]aleido"):  # the second without Chrome
+    with pytest.raises(ValueError, match="ipynb"):
         mv.explore().save(tmp_path / "mine.ipynb")
     assert not list(tmp_path.iterdir())
