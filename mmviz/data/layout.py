@@ -6,15 +6,24 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice, pairwise, takewhile
+from itertools import dropwhile, islice, takewhile
 from typing import NamedTuple, Self
 
 SEPARATORS = "\t;,"
 """A tie goes to the earlier, as a comma is the likeliest to be part of a name or a number."""
 ROWS_SEARCHED = 50
+ROWS_SAMPLED = 10
+"""How many rows under a possible header are looked at, to judge whether it is one."""
 NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 TRUTH = {"true": 1.0, "false": 0.0}
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "<na>")
+DATE = re.compile(r"[0-9]+[-/.][0-9]+[-/.][0-9]+.*")
+UNIT = re.compile(
+    r"|-|[(\[].*[)\]]|[^ (]*[/%°$€£][^ ]*|[kcmμun]?(m|g|s|l|mol|v|w|pa|hz)|h|min|days?|years?|ppm|eur|usd"
+)
+    r"|-|[(\[].*[)\]]|[^ (]*[/%°$€£][^ ]*|[kcmµμun]?(m|g|s|l|mol|v|w|pa|hz)|h|min|days?|years?|ppm|eur|usd"
+)
+"""The `key` of a cell in a row of units: blank, in brackets, with a sign such as / or %, or a common unit."""
 
 
 class Row(NamedTuple):
@@ -52,47 +61,109 @@ class Layout:
     content: bytes
     separator: str
     header: Row
-    first: Row
-    """The first row of data."""
+    sample: list[Row]
+    """The first few rows of data."""
 
     @classmethod
-    def of(cls, content: bytes, reward: str) -> Self:
-        """The header is the first row that names `reward` and has values under it."""
+    def naming(cls, content: bytes, reward: str) -> Self:
+        """Take as the header the first row that names `reward` and has numbers under it."""
         found = [each for each in cls._candidates(content) if key(reward) in map(key, each.header.cells)]
         if not found:
             header = cls.likeliest(content).header
             raise ValueError(f"no column is named {reward!r}; line {header.line} names {listed(header.cells)}")
-        layout = min(
-            found, key=lambda each: (not each._headed(), each.header.line, len(each.names) != len(each.header.cells))
-        )
+        layout = min(found, key=lambda each: (not each._numbers_headed(), each.header.line, not each._is_even()))
         for row in takewhile(lambda row: row.line < layout.header.line, _rows(content, layout.separator)):
             if len(row.cells) > 1 and all(map(is_number, row.cells)):
                 raise ValueError(f"line {row.line} holds data, but no header above it names the columns; add one")
         return layout
 
     @classmethod
+    def at_line(cls, content: bytes, line: int) -> Self:
+        """Take as the header the row on this `line`, which the user chose. Only the separator is left to find."""
+        found = [each for each in cls._candidates(content, line, rows=1) if each.header.line == line]
+        if not found:
+            raise ValueError(
+                f"line {line} cannot be the header, which needs at least two names and a row under them; lines count "
+                "from 1"
+            )
+        return max(found, key=cls._fit)
+
+    @classmethod
+    def choices(cls, content: bytes) -> list[Self]:
+        """List a layout for each of the first lines that could be the header, as `at_line` would give it."""
+        by_line: dict[int, list[Self]] = {}
+        for each in cls._candidates(content):
+            by_line.setdefault(each.header.line, []).append(each)
+        return [max(by_line[line], key=cls._fit) for line in sorted(by_line)]
+
+    @classmethod
     def likeliest(cls, content: bytes) -> Self:
-        """Where the most names stand over values. It only suggests names for the reward, and reads nothing."""
-        best = max(cls._candidates(content), key=lambda each: (each._headed(), each.header.line), default=None)
-        if best is None or not best._headed():
+        """Guess the header, for someone who has yet to name the reward. The guess is only a default for her to see.
+
+        It is the row whose names stand over the most numbers. If that row looks like units or like a round, and the
+        row above it could name the same columns, it is the row above.
+        """
+        choices = cls.choices(content)
+        headed = [each for each in choices if each._numbers_headed()]
+        if not headed:
             raise ValueError(
                 "found no header with rows of numbers under it; a log needs at least two named columns, separated by "
                 "commas, tabs or semicolons"
             )
-        return best
+        wordy = [each for each in headed if not each._looks_like_a_round()]
+        best = max(wordy or headed, key=cls._numbers_headed)
+        if best._looks_like_units() or best._looks_like_a_round():
+            above = (each for each in choices if each.first == best.header and each._is_even())
+            best = next((each for each in above if all(each.header.cells[1:])), best)  # an index needs no name
+        return next(each for each in choices if each.header.cells == best.header.cells)  # it may be a repeat
 
     @classmethod
-    def _candidates(cls, content: bytes) -> Iterator[Self]:
+    def _candidates(cls, content: bytes, start: int = 1, rows: int = ROWS_SEARCHED) -> Iterator[Self]:
+        """Try each separator, with each of so many `rows` from the line `start` on as the header."""
         for separator in SEPARATORS:
+            from_start = dropwhile(lambda row: row.line < start, _rows(content, separator))
+            head: list[Row] = []
             # Under the wrong separator a wide row is one overlong cell; under the right one the full read reports it.
             with suppress(csv.Error):
-                for header, first in pairwise(islice(_rows(content, separator), ROWS_SEARCHED + 1)):
-                    if sum(map(bool, header.cells)) > 1:
-                        yield cls(content, separator, header, first)
+                head.extend(islice(from_start, rows + ROWS_SAMPLED))
+            for place, header in enumerate(head[:rows]):
+                sample = head[place + 1 :][:ROWS_SAMPLED]
+                if sample and sum(map(bool, header.cells)) > 1:
+                    yield cls(content, separator, header, sample)
 
-    def _headed(self) -> int:
-        pairs = zip(self.header.cells, self.first.cells, strict=False)
-        return sum(_is_value(below) and not _is_value(name) for name, below in pairs)
+    def _numbers_under(self, place: int) -> int:
+        """Count the numbers in a column of the sample, down to the first text. Missing values are passed over."""
+        cells = [row.cells[place] for row in self.sample if place < len(row.cells)]
+        filled = [cell for cell in cells if key(cell) not in MISSING]
+        return len(list(takewhile(_is_value, filled)))
+
+    def _numbers_headed(self) -> int:
+        """Count the numbers in the sample that stand under a name."""
+        named = [place for place, cell in enumerate(self.header.cells) if cell and not _is_value(cell)]
+        return sum(map(self._numbers_under, named))
+
+    def _is_even(self) -> bool:
+        return len(self.header.cells) == len(self.first.cells)
+
+    def _fit(self) -> tuple[int, bool]:
+        """Rank the separators for one header line: the higher, the likelier."""
+        return self._numbers_headed(), self._is_even()
+
+    def _looks_like_a_round(self) -> bool:
+        """Say whether the header has a cell that is more usual in data: a number, a date or a missing value."""
+        filled = [cell for cell in self.header.cells if cell]
+        return any(_is_value(cell) or DATE.fullmatch(cell) or key(cell) in MISSING for cell in filled)
+
+    def _looks_like_units(self) -> bool:
+        """Say whether at least half of the header's cells that stand over numbers could be units."""
+        over_numbers = [cell for place, cell in enumerate(self.header.cells) if self._numbers_under(place)]
+        units = [cell for cell in over_numbers if UNIT.fullmatch(key(cell))]
+        return 2 * len(units) >= len(over_numbers)
+
+    @property
+    def first(self) -> Row:
+        """The first row of data."""
+        return self.sample[0]
 
     @property
     def names(self) -> list[str]:
@@ -127,4 +198,4 @@ class Layout:
 
 
 def _is_value(cell: str) -> bool:
-    return is_number(cell) or key(cell) in (*TRUTH, *MISSING)
+    return is_number(cell) or key(cell) in TRUTH

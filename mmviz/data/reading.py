@@ -36,6 +36,7 @@ def read_log(
     reward: str = "reward",
     features: Iterable[str] | None = None,
     *,
+    header_line: int | None = None,
     decimal: str | None = None,
     intercept: bool = False,
 ) -> tuple[pd.DataFrame, pd.Series]:
@@ -52,6 +53,9 @@ def read_log(
         The name of the reward's column, whatever its case or padding.
     features : list of str, optional
         The names of the features' columns. The default is all the others, but for an unnamed row index.
+    header_line : int, optional
+        The line that names the columns, counted from 1 as an editor does. The lines above it are ignored. By default
+        it is the first line that names the `reward` and has numbers under it.
     decimal : {".", ","}, optional
         The decimal mark; "," reads 1,5 as 1.5. By default it is the point, and a file is refused if its points might
         separate thousands, as in 1.200 beside 950.
@@ -75,7 +79,8 @@ def read_log(
     """
     with Path(path).expanduser().open("rb") as file:
         check_size(os.fstat(file.fileno()).st_size)
-        return parse_log(file.read(MOST_BYTES + 1), reward, features, decimal=decimal, intercept=intercept)
+        content = file.read(MOST_BYTES + 1)
+    return parse_log(content, reward, features, header_line=header_line, decimal=decimal, intercept=intercept)
 
 
 def check_size(size: int) -> None:
@@ -85,10 +90,15 @@ def check_size(size: int) -> None:
         )
 
 
-def column_names(content: bytes) -> list[str]:
-    """The names to offer someone who has yet to choose the reward."""
-    names = Layout.likeliest(_checked(content)).header.cells
-    return list(dict.fromkeys(name for name in names if not UNNAMED.fullmatch(key(name))))
+def header_choices(content: bytes) -> tuple[dict[int, list[str]], int]:
+    """For a form to offer: the cells of each line that could be the header, and the likeliest of those lines."""
+    likeliest = Layout.likeliest(_checked(content))
+    return {layout.header.line: layout.header.cells for layout in Layout.choices(content)}, likeliest.header.line
+
+
+def column_names(header: list[str]) -> list[str]:
+    """The names among a header's cells that can be chosen as the reward or a feature."""
+    return list(dict.fromkeys(name for name in header if not UNNAMED.fullmatch(key(name))))
 
 
 def parse_log(
@@ -96,6 +106,7 @@ def parse_log(
     reward: str,
     features: Iterable[str] | None = None,
     *,
+    header_line: int | None = None,
     decimal: str | None = None,
     intercept: bool = False,
 ) -> tuple[pd.DataFrame, pd.Series]:
@@ -107,7 +118,10 @@ def parse_log(
         raise TypeError("reward must be the name of a column, and features a list of such names")
     if decimal not in (None, ".", ","):
         raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
-    layout = Layout.of(_checked(content), reward)
+    if header_line is None:
+        layout = Layout.naming(_checked(content), reward)
+    else:
+        layout = Layout.at_line(_checked(content), inputs.whole(header_line, "header_line", least=1))
     try:
         table = _table(layout, decimal or ".")
         places = _choose(layout, table, reward, wanted)
@@ -230,8 +244,21 @@ def _number(layout: Layout, row: Row, place: int, decimal: str) -> float:
     elif is_number(cell):
         fault = f"{cell[:40]!r} is not a plain number of size at most {inputs.LARGEST:g}, with - for minus"
     else:
-        fault = f"{cell[:40]!r} is not a plain number; mend it, or choose the features and reward from other columns"
+        fault = f"{cell[:40]!r} is not a plain number; {_advice_on_text(layout, row, place)}"
     raise ValueError(f"line {row.line}, column {layout.names[place]!r}: {fault}")
+
+
+def _advice_on_text(layout: Layout, row: Row, place: int) -> str:
+    """Say what to do about text in a column of numbers: it may be a unit, the name of an arm, or a slip."""
+    advice = "mend it, or choose the features and reward from other columns"
+    below = [cell for later in layout.sample[1:] for cell in later.cells[place : place + 1]]
+    if row != layout.first:
+        return advice
+    if not any(map(is_number, below)):
+        return f"{advice}. If it names the arm that was played, follow the recipe “An A/B/n test” in docs/recipes.md"
+    if not any(map(is_number, row.cells)):
+        return f"if line {row.line} gives the units, delete it, or choose it as the header line"
+    return advice
 
 
 def _refuse_thousands(layout: Layout, columns: dict[int, Array]) -> None:

@@ -79,11 +79,16 @@ def draw_bands(
     return panel
 
 
-def draw_data(panel: Panel, study: Study) -> Panel:
-    """The observations and, where θ* is known, the true mean reward."""
+def draw_truth(panel: Panel, study: Study) -> Panel:
+    """Draw the true mean reward over the actions, where θ* is known."""
     if study.theta is not None:
         panel.line(study.positions, study.queries @ study.theta, "truth", "true mean reward")
-    return panel.points(*study.shown_observations(), "observation", "observations")
+    return panel
+
+
+def draw_data(panel: Panel, study: Study) -> Panel:
+    """The observations and, where θ* is known, the true mean reward."""
+    return draw_truth(panel, study).points(*study.shown_observations(), "observation", "observations")
 
 
 def draw_support(panel: Panel, query: Array, maximiser: Array | None, size: float, name: str) -> Panel:

@@ -38,6 +38,8 @@ class Study:
     """The features anywhere along the action axis; None where only the `positions` have them."""
     labelled: tuple[Any, Any] = None, None
     """The features and rewards as they were given, for their labels alone."""
+    is_log: bool = False
+    """Whether these are a user's own rounds, which may have any scale and any length."""
 
     @classmethod
     def of_example(cls, rounds: example.Rounds, theta: ArrayLike = example.THETA) -> Self:
@@ -54,12 +56,16 @@ class Study:
 
     @classmethod
     def of_log(
-        cls, logged: ArrayLike, rewards: ArrayLike, feature_map: Callable[[Array], ArrayLike] | None = None
+        cls,
+        logged: ArrayLike,
+        rewards: ArrayLike,
+        feature_map: Callable[[Array], ArrayLike] | None = None,
+        theta: ArrayLike | None = None,
     ) -> Self:
         """From features (t, d), or from actions (t,) or (t, k) and the `feature_map` that takes them to features.
 
         A plain function is called on arrays with as many axes as `logged`. If one input varies, it is the action
-        axis. If more do, the axis is the rows, in order of their least-squares fit.
+        axis. If more do, the axis is the rows, in order of their least-squares fit. Give `theta` if θ* is known.
         """
         headings = list(getattr(logged, "columns", [getattr(logged, "name", None)]))
         # pandas numbers the columns that nobody named.
@@ -92,8 +98,22 @@ class Study:
             played, positions, queries = np.argsort(order).astype(float) + 1, ranks + 1.0, features[order[ranks]]
             axis_name = "logged rows, in order of fitted reward"
         reward_name = str(getattr(rewards, "name", None) or "reward")
-        about = axis_name, reward_name, () if feature_map else columns, features_at if is_line else None
-        return cls(features, values, played, positions, queries, None, *about, (table, rewards))
+        if theta is not None:
+            theta = inputs.read_only(inputs.vector(theta, "theta", features.shape[1], inputs.labels_of(table)))
+        return cls(
+            features=features,
+            rewards=values,
+            played=played,
+            positions=positions,
+            queries=queries,
+            theta=theta,
+            action_name=axis_name,
+            reward_name=reward_name,
+            names=() if feature_map else columns,
+            features_at=features_at if is_line else None,
+            labelled=(table, rewards),
+            is_log=True,
+        )
 
     @property
     def dimension(self) -> int:
@@ -119,7 +139,8 @@ class Study:
 
     @cached_property
     def summary(self) -> Summary:
-        return Summary.of(self.features, self.rewards, 0 if self.theta is None else np.inf)  # logs have any scale
+        is_well_scaled = self.theta is not None and not self.is_log
+        return Summary.of(self.features, self.rewards, negligible=np.inf if is_well_scaled else 0)
 
     @cached_property
     def with_constant(self) -> Summary:

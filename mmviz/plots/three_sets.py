@@ -10,7 +10,7 @@ from mmviz.confidence.outline import Outline, circle
 from mmviz.plots import sets
 from mmviz.plots.panel import Panel
 from mmviz.plots.study import Study
-from mmviz.plots.style import GREY, STYLES
+from mmviz.plots.style import GREY, STYLES, Style
 
 CHOSEN = "UCB at action a"
 # A tint and no line, because AMM's outline often runs along the same curve.
@@ -19,15 +19,21 @@ LEFTWARD = np.array([[0, 1], [-0.71, 0.71], [-1, 0], [-0.71, -0.71], [0, -1]])
 
 
 def parameter_space(
-    study: Study, cmm: DoubleEllipsoid, outlines: Mapping[str, Outline], axes: tuple[int, int], query: Array, zoom: bool
+    study: Study,
+    cmm: DoubleEllipsoid,
+    outlines: Mapping[str, Outline],
+    axes: tuple[int, int],
+    query: Array,
+    zoom: bool,
+    styles: Mapping[str, Style] | None = None,
 ) -> Panel:
     """The `outlines` over CMM's two constraints, and CMM's θ_UCB for the `query`."""
     panel, data = sets.parameter_panel(study, axes), cmm.data_outline(axes, 40 * cmm.B).points
     panel.region(cmm.B * circle(), "ball", fit=not zoom).region(data, DATA, fit=False)
-    sets.draw_outlines(panel, outlines, fit=zoom)
+    sets.draw_outlines(panel, outlines, fit=zoom, styles=styles)
     widest = outlines["OFUL"].points
     size = np.ptp(widest, axis=0).max() if zoom else 1.3 * cmm.B
-    panel.equal = not zoom or study.theta is not None or sets.suits_equal_axes(widest)
+    panel.equal = not zoom or not study.is_log or sets.suits_equal_axes(widest)
     if not zoom:  # room for the sets, unless they dwarf the ball
         limit = 1.6 * max(cmm.B, abs(widest.mean(axis=0)).max())
         widest = np.clip(widest, -limit, limit)
@@ -37,7 +43,9 @@ def parameter_space(
     normal = query if study.dimension == 2 and panel.equal else np.zeros(2)
     sets.draw_support(panel, normal, None if cmm.is_empty else cmm.maximiser(query)[list(axes)], size, CHOSEN)
     if study.theta is not None:
-        panel.points(study.theta[0], study.theta[1], "truth", "θ*", handle="theta", legendrank=1500)
+        across, up = study.theta[list(axes)]
+        handle = "" if study.is_log else "theta"  # a log's rewards could not follow a drag
+        panel.points(across, up, "truth", "θ*", handle=handle, legendrank=1500)
     return panel
 
 
@@ -65,11 +73,13 @@ def _label_data(panel: Panel, data: Array, widest: Array) -> None:
 def action_space(study: Study, bands: Mapping[str, sets.Band], action: float, ucb: float) -> Panel:
     """The `bands` and the observations, with a handle at CMM's `ucb` for the `action`."""
     panel = sets.action_panel(study, clickable=True)
-    if study.theta is None:  # a long log's points would hide the bands
+    if study.is_log:  # a long log's points would hide the bands
         speck = STYLES["observation"]._replace(colour=GREY, size=5)
         panel.points(*study.shown_observations(), speck, "observations", legendrank=1500)
     sets.draw_bands(panel, study.positions, bands)
-    if study.theta is not None:
-        sets.draw_data(panel, study).include(y=1.9 * np.hypot(*study.theta) * np.array([-1, 1]))
+    sets.draw_truth(panel, study)
+    if study.theta is not None and not study.is_log:
+        panel.points(*study.shown_observations(), "observation", "observations")
+        panel.include(y=1.9 * np.hypot(*study.theta) * np.array([-1, 1]))
     panel.upright(action, STYLES["choice"]._replace(width=1), CHOSEN, showlegend=False)
     return panel.points(action, ucb, "choice", CHOSEN, handle="action")

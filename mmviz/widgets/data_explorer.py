@@ -30,6 +30,8 @@ class DataExplorer(Explorer):
     """
 
     log: Study | None = None
+    _given_theta: ArrayLike | None = None
+    """θ* of the user's rounds. A subclass that can show it sets this before it calls `__init__`."""
     how_to_choose: ClassVar[dict[str, str]] = {
         "sigma": "σ bounds the noise. For rewards that always lie between a and b, (b − a)/2 is safe.",
         "B": "B bounds the length of θ*. For each feature, think of the most that one unit of it could add to the "
@@ -44,7 +46,7 @@ class DataExplorer(Explorer):
         **state: Any,
     ) -> None:
         if features is not None or rewards is not None or feature_map is not None:
-            self.log = Study.of_log(features, rewards, feature_map)  # type: ignore[arg-type]  # it refuses a None
+            self.log = Study.of_log(features, rewards, feature_map, self._given_theta)  # type: ignore[arg-type]  # it refuses a None
         self.presets = self.example_only(self.presets)  # type: ignore[misc]
         self._row_labels: Any = getattr(features, "axes", [None])[0]  # as pandas has them now
         self._first = lru_cache(1)(Study.first)  # a study keeps its factorisation

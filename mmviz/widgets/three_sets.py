@@ -21,7 +21,7 @@ from mmviz.data.diagnosis import CAUTION, REFUTED, examine
 from mmviz.plots.scene import Scene
 from mmviz.plots.sets import bands_of, shortened
 from mmviz.plots.study import Study
-from mmviz.plots.style import plain
+from mmviz.plots.style import plain, set_styles
 from mmviz.plots.three_sets import action_space, parameter_space
 from mmviz.widgets import controls, remarks
 from mmviz.widgets.controls import Control, Stored
@@ -63,9 +63,13 @@ class ThreeSets(UploadExplorer):
         rewards: ArrayLike | None = None,
         feature_map: Callable[[Array], ArrayLike] | None = None,
         *,
+        theta: ArrayLike | None = None,
         methods: OwnMethods | None = None,
         **state: Any,
     ) -> None:
+        if theta is not None and features is None:
+            raise ValueError("theta goes with your own features and rewards; in the example, set theta1 and theta2")
+        self._given_theta = theta
         own = {} if methods is None else methods
         if not isinstance(own, Mapping) or not all(isinstance(name, str) and callable(own[name]) for name in own):
             raise TypeError('methods must map names to functions, as in {"mine": lambda state: Mine(state.sigma)}')
@@ -152,10 +156,13 @@ class ThreeSets(UploadExplorer):
                 table.append(_row(name, region, outlines.get(plain(name)), lower, upper, study))
         cmm, (action, query) = regions["CMM"], study.at(state.action)
         ends = (np.nan, np.nan) if cmm.is_empty else cmm.interval(query)
-        left = [parameter_space(study, cmm, outlines, axes, query, state.zoom)] if outlines else []
+        styles = set_styles(list(bands))
+        left = [parameter_space(study, cmm, outlines, axes, query, state.zoom, styles)] if outlines else []
         scene = Scene(*left, action_space(study, bands, action, ends[1]), alt=ALT, height=440)
         is_empty = {name: region.is_empty for name, region in regions.items()}
-        warnings = remarks.empty(is_empty) + remarks.broken_assumptions(state, study.theta)[:1] + remarks.untied(state)
+        least_noise = 0 if self.log else example.SIGMA  # a log's true noise level is not known
+        broken = remarks.broken_assumptions(state, study.theta, least_noise)
+        warnings = remarks.empty(is_empty) + broken[:1] + remarks.untied(state)
         notes = _log_notes(state, cmm, self.log, action, ends) if self.log else remarks.unbounded(cmm) or GUIDE
         return View(scene, table, notes[: max(0, 3 - 2 * len(warnings))], warnings)
 
@@ -219,14 +226,16 @@ def _signed(value: float, form: str) -> str:
 
 
 def _row(name: str, region: Any, outline: Any, lower: Array, upper: Array, study: Study) -> dict[str, object]:
-    """A set's sizes and, where θ* is known, the action with the largest UCB and whether the set holds θ*."""
+    """A set's sizes; in the example, the action with the largest UCB; and, where θ* is known, whether it holds θ*."""
     area = {"area" if study.dimension == 2 else "projected area": outline.area if outline else np.nan}
     row = {"set": name + " (empty)" * region.is_empty} | (area if study.dimension > 1 else {})
     row["mean width"] = np.mean(upper - lower)
-    if study.theta is not None:
+    if not study.is_log:
         best = study.positions[upper >= upper.max() - TIE * abs(upper.max())]
         plays = "–" if not len(best) else "several tie" if len(best) > 2 else f"a = {_signed(best[0], '.2f')}"
-        row |= {"plays next": plays, "holds θ*": np.nan}
+        row["plays next"] = plays
+    if study.theta is not None:
+        row["holds θ*"] = np.nan
         with suppress(TypeError):  # a user's set need not have `contains`
             row["holds θ*"] = region.contains(study.theta)
     return row
@@ -252,6 +261,7 @@ def explore(
     rewards: ArrayLike | None = None,
     feature_map: Callable[[Array], ArrayLike] | None = None,
     *,
+    theta: ArrayLike | None = None,
     methods: OwnMethods | None = None,
     **state: Any,
 ) -> ThreeSets:
@@ -263,6 +273,9 @@ def explore(
         Your own rounds. There are no bounds until `sigma` and `B` are given, here or on the page.
     feature_map : function, optional
         From actions to features. With it, give the actions in place of `features`.
+    theta : array_like, shape (d,), optional
+        θ* of your own rounds, if you know it. The explorer draws it and the true mean reward, and says which sets
+        hold it. No method sees it.
     methods : dict, optional
         More methods to show. Each name maps to a function that makes the method from the sliders' state, which has
         `sigma`, `B`, `delta`, `c` and `alpha`.
@@ -283,7 +296,7 @@ def explore(
     >>> explorer.code()
     'mv.explore(sigma=0.5, B=2.0, t=20)'
     """
-    return ThreeSets(features, rewards, feature_map, methods=methods, **state)
+    return ThreeSets(features, rewards, feature_map, theta=theta, methods=methods, **state)
 
 
 ThreeSets.__doc__ = explore.__doc__  # they take the same arguments

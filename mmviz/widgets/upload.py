@@ -3,29 +3,49 @@
 from typing import Any
 
 from mmviz.data.layout import key
-from mmviz.data.reading import MOST_BYTES, check_size, column_names, parse_log
+from mmviz.data.reading import MOST_BYTES, check_size, column_names, header_choices, parse_log
 from mmviz.plots.study import Study
 from mmviz.widgets import controls
 from mmviz.widgets.data_explorer import DataExplorer
 from mmviz.widgets.explorer import Action
 
+LINE_LETTERS = 90  # of a line of the file, in the list of possible headers
+
 
 class LogForm:
-    """The questions to answer about one file before it can be shown. Nothing is guessed."""
+    """The questions to answer about one file before it can be shown. Any `answers` are filled in already."""
 
     def __init__(self, name: str, content: bytes, **answers: Any) -> None:
-        self.name, self.content, columns = name, content, column_names(content)
-        answers.setdefault("reward", next((column for column in columns if key(column) == "reward"), None))
+        self.name, self.content = name, content
+        self._headers, likeliest = header_choices(content)
+        self._ask({"header_line": likeliest} | answers)
+
+    def _ask(self, answers: dict[str, Any]) -> None:
+        """Make the fields for the chosen header line. Chosen columns stay chosen if that line names them."""
+        lines = [(_line_label(line, cells), line) for line, cells in self._headers.items()]
+        columns = column_names(self._headers[answers["header_line"]])
+        if answers.get("reward") not in columns:
+            answers["reward"] = next((column for column in columns if key(column) == "reward"), None)
+        answers["features"] = [column for column in answers.get("features", ()) if column in columns]
         self.fields: dict[str, controls.Control] = {
+            "header_line": controls.choice("header", lines, "The line that names the columns"),
             "reward": controls.choice("reward", [("choose a column", None), *columns]),
             "features": controls.Choice("features", columns, "Select none to use every other column", several=True),
             "intercept": controls.switch("add an intercept"),
-            "sigma": controls.Control("text", "σ", "", "noise level"),
             "decimal": controls.choice("decimal", [("not set", None), ("“.” as in 1.5", "."), ("“,” as in 1,5", ",")]),
+            "sigma": controls.Control("text", "σ", "", "noise level"),
             "B": controls.Control("text", "B", "", "bound on ‖θ*‖"),
         }
         for field_name, field in self.fields.items():
-            field.name, field.value = field_name, answers.get(field_name, field.value)
+            field.name = field_name
+            field.value = answers.get(field_name, field.value)
+
+    def answer(self, gesture: controls.Gesture) -> None:
+        """Take what she chose or typed in one field. Another header line brings other columns to choose from."""
+        field = self.fields[gesture["name"]]
+        field.value = field.read(gesture)
+        if field.name == "header_line":
+            self._ask(self.answers)
 
     @property
     def answers(self) -> dict[str, Any]:
@@ -41,6 +61,11 @@ class LogForm:
         options = {name: value for name, value in values.items() if value}
         call = f"*mv.read_log({self.name!r}, {', '.join(f'{name}={value!r}' for name, value in options.items())})"
         return Study.of_log(*parse_log(self.content, **options)), call, given
+
+
+def _line_label(line: int, cells: list[str]) -> str:
+    text = " | ".join(cells)
+    return f"line {line}: {text}" if len(text) <= LINE_LETTERS else f"line {line}: {text[:LINE_LETTERS]}…"
 
 
 class UploadExplorer(DataExplorer):
@@ -62,7 +87,7 @@ class UploadExplorer(DataExplorer):
                 self.__dict__.update(before)
                 raise
             self.form, self._submitted = None, self.form
-            rounds = {"": call, "features": "", "rewards": "", "feature_map": ""}
+            rounds = {"": call, "features": "", "rewards": "", "feature_map": "", "theta": ""}
             self._written = rounds | self._written | rounds  # first in the line of code, in place of the call's own
 
     def _actions(self) -> dict[str, Action]:
@@ -86,8 +111,8 @@ class UploadExplorer(DataExplorer):
             panel["controls"] = [field.describe() for field in self.form.fields.values()]
             panel["buttons"][0]["kind"] = "preset"
             panel["heading"] = (
-                f"{self.form.name}: choose the reward. Select features with Ctrl or ⌘, or none to use every other "
-                "column. σ and B can wait until you see how to choose them."
+                f"{self.form.name}: check the header's line, and choose the reward. Select features with Ctrl or ⌘, or "
+                "none to use every other column. σ and B can wait until you see how to choose them."
             )
         return panel
 
@@ -97,8 +122,8 @@ class UploadExplorer(DataExplorer):
         try:
             if gesture["kind"] == "file":
                 self._take_piece(gesture)
-            elif field := self.form and self.form.fields.get(gesture["name"]):
-                field.value = field.read(gesture)
+            elif self.form and gesture["name"] in self.form.fields:
+                self.form.answer(gesture)
             else:
                 super()._act(gesture)
         except ValueError as error:
@@ -118,7 +143,20 @@ class UploadExplorer(DataExplorer):
 
     def _submit(self, form: LogForm) -> None:
         log, call, given = form.read()
-        self._load(log, call, **given, **({"delta": self.state.delta} if self._submitted else {}))
+        self._load(log, call, **given, **self._settings_to_keep(len(log)))
+
+    def _settings_to_keep(self, rounds: int) -> dict[str, Any]:
+        """Collect those of δ, c, α and t that she has set herself, to carry over to a log of so many `rounds`."""
+        kept = {}
+        for name in ("delta", "c", "alpha"):
+            control = self.controls[name]
+            is_hers = not self.controls[control.tie].value if control.tie else control.value != self._defaults[name]
+            if is_hers and control.value is not None:
+                kept[name] = control.value
+        # The example's t is not kept: its presets and clicks move it too, and it would cut her log to a few rounds.
+        if self.log and self.state.t < min(len(self.log), rounds):
+            kept["t"] = self.state.t
+        return kept
 
     def _reopen(self, form: LogForm) -> None:
         settings = {name: str(getattr(self.state, name) or "") for name in ("sigma", "B")}

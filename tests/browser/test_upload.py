@@ -49,7 +49,7 @@ def test_upload_choose_and_save(tmp_path):
         page.get_by_role("button", name="Columns and intercept").click()
         page.get_by_label("add an intercept").check()
         show.click()
-        expect_in_code(page, f"mv.read_log('small.csv', reward='yield', features=['{ODD_NAME}'], intercept=True)")
+        expect_in_code(page, f"'small.csv', header_line=1, reward='yield', features=['{ODD_NAME}'], intercept=True)")
         said(page, "do not contradict the assumptions").wait_for()
         rest(page)
         assert page.locator(".x2title").text_content() == ODD_NAME
@@ -73,5 +73,5 @@ def test_upload_choose_and_save(tmp_path):
         page.reload()
         type_in(page, "σ", "0.1")
         type_in(page, "B", "3")
-        expect_in_code(page, "mv.read_log('large.csv', reward='Reward'), sigma=0.1, B=3.0)")
+        expect_in_code(page, "mv.read_log('large.csv', header_line=1, reward='Reward'), sigma=0.1, B=3.0)")
         page.locator(".annotation", has_text="Do not trust these bounds").wait_for()  # it has no intercept

@@ -55,11 +55,48 @@ def test_how_a_file_was_saved_changes_nothing(read, form):
     features, rewards = read(SAME[form])
     assert np.asarray(features).tolist() == FEATURES and np.asarray(rewards).tolist() == REWARDS
     assert [name.lower() for name in [*features, rewards.name]] == ["dose", "temp", "reward"]
-    assert [name.lower() for name in reading.column_names(SAME[form].encode())] == ["dose", "temp", "reward"]
+    headers, line = reading.header_choices(SAME[form].encode())
+    assert [name.lower() for name in reading.column_names(headers[line])] == ["dose", "temp", "reward"]
+    assert read(SAME[form], header_line=line)[0].equals(features)
     assert rewards.index.tolist() == features.index.tolist() == [0, 1, 2]
 
 
+NAMES = "date,operator,notes,dose,yield\n"
+ROUNDS = "2024-01-02,Ann,fine,0.1,1.3\n2024-01-03,,,0.4,1.7\n2024-01-04,Bo,late,0.5,2.1\n"
+HEADER_LINES = {
+    "blank notes in the second round": (NAMES + ROUNDS, 1),
+    "missing notes in the second round": (NAMES + ROUNDS.replace(",,,", ",NA,NA,"), 1),
+    "a failed first round": (NAMES + "2024-01-01,Ann,,failed,failed\n" + ROUNDS, 1),
+    "a title row": ("Project,Dose trial,Operator,Ann\n" + NAMES + ROUNDS, 2),
+    "a title row as wide as the table": ("Project,Dose trial,Operator,Ann,May\n" + NAMES + ROUNDS, 2),
+    "a title row over blanks": ("Project,Dose trial,Operator,Ann\nSite,,,\n\n" + NAMES + ROUNDS, 4),
+    "units": (NAMES + ",,,mg,t/ha\n" + ROUNDS, 1),
+    "units in brackets, under a title": ("Trial,May\n" + NAMES + "(day),-,-,(drops),(bushels)\n" + ROUNDS, 2),
+    "names that look like units": ("Trial,May,North\nm,s\n1,2\n3,4\n", 2),
+    "names with units in them": ("Trial,May\ndose (mg/l),yield (%)\n1,2\n3,4\n", 2),
+    "a header that is repeated": (NAMES + ROUNDS + NAMES + 3 * ROUNDS, 1),
+    "numbers among the names": ("400,450,yield\n1,2,3\n4,5,6\n", 1),
+}
+
+
+@pytest.mark.parametrize("case", HEADER_LINES)
+def test_the_likeliest_header(case):
+    content, line = HEADER_LINES[case]
+    assert reading.header_choices(content.encode())[1] == line
+
+
+def test_the_chosen_header_line_overrides_the_guess(read):
+    content = "dose,reward\n9,9\n" + "\n" * 60 + "x,y\n" * 60 + CLEAN
+    assert read(content, header_line=123)[1].tolist() == REWARDS
+    for line in (3, 126, 500):
+        with pytest.raises(ValueError, match=f"line {line} cannot be the header"):
+            read(content, header_line=line)
+
+
 REFUSED = {
+    CLEAN.replace("reward\n", "reward\nmg,K,t/ha\n"): "line 2.*if line 2 gives the units, delete it, or choose it",
+    "arm,reward\nA,1\nB,0\n": "column 'arm'.*the recipe “An A/B/n test” in docs/recipes.md",
+    CLEAN.replace("1200", "12OO"): "line 2, column 'temp'.*from other columns$",
     "": "empty",
     "dose,reward\n": "no header with rows",
     "reward\n1\n2\n": "at least two named columns",
@@ -175,6 +212,7 @@ def test_true_and_false_and_an_intercept(read, gap):
         ({"features": []}, ValueError, "at least one feature"),
         ({"features": ["dos"]}, ValueError, "no column is named 'dos'"),
         ({"decimal": ";"}, ValueError, "decimal"),
+        ({"header_line": 0}, ValueError, "header_line"),
         ({"reward": 2}, TypeError, "reward"),
     ],
 )

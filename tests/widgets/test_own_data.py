@@ -8,7 +8,7 @@ import pytest
 
 import mmviz as mv
 from mmviz.widgets.explorer import FIGURE
-from tests.gestures import gesture
+from tests.gestures import gesture, shown
 from tests.truth import draw
 
 LOG = b"dose;note;Yield\n0.5;a;1.1\n1.5;b;2.9\n2.5;c;5.2\n"
@@ -45,7 +45,7 @@ def test_an_upload_waits_for_its_columns_and_its_code_recreates_it(tmp_path, mon
     assert eval(explorer.code()).feed.frame == explorer.feed.frame
 
     upload(explorer, LOG, name="other.csv")
-    assert not any(field.value for field in explorer.form.fields.values())  # nothing is left of the last file's form
+    assert [name for name, value in explorer.form.answers.items() if value] == ["header_line"]  # a fresh form
     gesture(explorer, "press", "Cancel")
     gesture(explorer, "press", "Back to the example")
     assert explorer.feed.frame == example
@@ -64,6 +64,61 @@ def test_the_form_can_be_changed_without_another_upload():
         gesture(explorer, "press", button)
         assert explorer.log.dimension == dimension
     assert (explorer.state.sigma, explorer.state.B, explorer.state.delta) == (0.3, 3, 0.01)
+
+
+def test_she_chooses_the_header_s_line_and_the_code_follows_her(tmp_path, monkeypatch):
+    content, explorer = b"dose,reward\n7,7\n8,8\n\ntemp,reward\n1,2\n", mv.explore()
+    upload(explorer, content, features=("dose",), sigma="1", B="5")
+    assert shown(explorer, "header_line")["options"][::3] == ["line 1: dose | reward", "line 5: temp | reward"]
+    gesture(explorer, "choose", "header_line", [3])
+    assert shown(explorer, "features")["options"] == ["temp", "reward"]
+    gesture(explorer, "press", "Show bounds")
+    assert explorer.log.features.tolist() == [[1]] and explorer.state.B == 5
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "it's.csv").write_bytes(content)
+    assert eval(explorer.code()).log.features.tolist() == [[1]]
+
+
+@pytest.mark.parametrize("given", [{}, {"sigma": "1", "B": "5"}])
+def test_the_form_keeps_the_settings_that_she_typed(given):
+    explorer = mv.explore(delta=0.01, t=2)
+    upload(explorer, LOG, reward="Yield", features=("dose",), **given)
+    gesture(explorer, "press", "Show bounds")
+    assert (explorer.state.delta, explorer.state.c_tied, explorer.state.t) == (0.01, True, 3)
+    for name, text in {"c": "0.7", "t": "2", "alpha": "4"}.items():
+        gesture(explorer, "type", name, text)
+    gesture(explorer, "press", "Columns and intercept…")
+    gesture(explorer, "choose", "intercept", True)
+    gesture(explorer, "press", "Show bounds")
+    state = explorer.state
+    assert (explorer.log.dimension, state.delta, state.c, state.t, state.alpha) == (2, 0.01, 0.7, 2, 4)
+
+
+def test_her_true_parameter_and_curve_are_drawn():
+    doses, theta = np.linspace(0, 2, 40), [0.5, -1.0, 2.0]
+    rewards = np.polyval(theta, doses) + 0.01 * np.random.default_rng(0).normal(size=40)
+    explorer = mv.explore(doses, rewards, lambda a: np.vander(a, 3), theta=theta, sigma=0.01, B=3, across=2, up=0)
+    traces = {trace.name: trace for trace in explorer.figure().data}
+    star, curve = traces["θ*"], traces["true mean reward"]
+    assert (star.x[0], star.y[0]) == (2, 0.5) and not star.meta["handle"]
+    assert curve.y == pytest.approx(np.polyval(theta, curve.x))
+    assert [row["holds θ*"] for row in explorer.view.table] == [True] * 3 and not explorer.view.warnings
+    assert "theta=theta" in explorer.code()
+    explorer.set(B=2.28)
+    assert "‖θ*‖ = 2.29 is above B" in " ".join(explorer.view.warnings)
+    upload(explorer, LOG, reward="Yield", features=("dose",))
+    gesture(explorer, "press", "Show bounds")
+    assert explorer.log.theta is None and "theta" not in explorer.code()
+
+
+def test_a_true_parameter_must_suit_the_rounds():
+    features = pd.DataFrame(np.eye(2), columns=["a", "b"])
+    for theta, cause in [([1, 2, 3], r"theta must have shape \(2,\)"), (pd.Series({"b": 1, "a": 2}), "theta")]:
+        with pytest.raises(ValueError, match=cause):
+            mv.explore(features, [1, 2], theta=theta)
+    with pytest.raises(ValueError, match="theta1 and theta2"):
+        mv.explore(theta=[1, 2])
+    assert mv.explore([1.0, 2.0], [2, 4], theta=[2], sigma=1, B=3).view.table[0]["holds θ*"]
 
 
 @pytest.mark.parametrize(("cell", "mark", "number"), [("1.200", ".", 1.2), ("1,5", ",", 1.5)])
@@ -142,6 +197,7 @@ def test_bounds_keep_the_labels_that_the_rows_had_when_they_were_given():
     explorer = mv.explore(features, [1, 2, 3], sigma=1, B=5, t=2)
     features.index = ["x", "y", "z"]
     assert explorer.bounds()["query"].tolist() == ["c", "a"] * 3
+    explorer.set(t=3)
     upload(explorer, LOG, reward="Yield", features=("dose",), sigma="1", B="5")
     gesture(explorer, "press", "Show bounds")
     assert explorer.bounds()["query"].tolist() == [0, 1, 2] * 3

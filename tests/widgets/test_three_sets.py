@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -80,6 +82,18 @@ def test_a_refused_value_moves_nothing(bad):
     with pytest.raises((ValueError, TypeError), match=next(iter(bad))):
         explorer.set(B=5.0, **bad)
     assert explorer.state == before
+
+
+def test_a_set_has_one_style_in_both_panels_when_another_has_no_outline():
+    class Bare:
+        def fit(self, features, rewards):
+            return SimpleNamespace(ucb=lambda rows: 2 + rows[:, 0] ** 2, lcb=lambda rows: -2 - rows[:, 0] ** 2)
+
+    methods = {"bare": lambda state: Bare(), "mine": lambda state: mv.OFUL(1, 2, 0.05)}
+    traces = mv.explore(methods=methods).figure().data
+    assert {trace.xaxis for trace in traces if trace.name == "bare"} == {"x2"}
+    left, right = (trace.line for trace in traces if trace.name == "mine")
+    assert left == right
 
 
 def test_column_names_stay_text():
