@@ -1,13 +1,9 @@
 """10. Your own data."""
 
-from pathlib import Path
-
 from mmviz.lessons.your_data.assumptions import Assumptions
 from mmviz.lessons.your_data.checks import check
+from mmviz.lessons.your_data.patients import BMI, DIABETES, SCORES, phi
 
-__all__ = ["DIABETES", "check"]
-
-DIABETES = Path(__file__).with_name("diabetes.csv")
-"""Two columns of the diabetes data that scikit-learn ships. The credit and the terms are in diabetes.LICENSE.txt."""
+__all__ = ["BMI", "DIABETES", "SCORES", "check", "phi"]
 
 EXPLORERS = {Assumptions: "Breaking the assumptions"}
