@@ -21,8 +21,6 @@ DATE = re.compile(r"[0-9]+[-/.][0-9]+[-/.][0-9]+.*")
 UNIT = re.compile(
     r"|-|[(\[].*[)\]]|[^ (]*[/%°$€£][^ ]*|[kcmμun]?(m|g|s|l|mol|v|w|pa|hz)|h|min|days?|years?|ppm|eur|usd"
 )
-    r"|-|[(\[].*[)\]]|[^ (]*[/%°$€£][^ ]*|[kcmµμun]?(m|g|s|l|mol|v|w|pa|hz)|h|min|days?|years?|ppm|eur|usd"
-)
 """The `key` of a cell in a row of units: blank, in brackets, with a sign such as / or %, or a common unit."""
 
 
