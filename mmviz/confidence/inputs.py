@@ -138,7 +138,7 @@ def check_alignment(first: Any, second: Any, names: tuple[str, str] = ("features
 
 
 def labels_of(value: Any) -> Labels:
-    """The feature names of a DataFrame, of a Series that is one of its rows, or of a list of such rows."""
+    """The feature names of a table, of a pandas Series that is one of its rows, or of a list of such rows."""
     if type(value) is np.ndarray:
         return None
     if isinstance(value, list | tuple):
@@ -146,7 +146,12 @@ def labels_of(value: Any) -> Labels:
         for row in value if value and hasattr(value[0], "iloc") else ():
             labels = check_labels(row, labels, "every row")
         return labels
-    names = value.index if hasattr(value, "iloc") and value.ndim == 1 else getattr(value, "columns", ())
+    if hasattr(value, "iloc") and value.ndim == 1:
+        names = value.index
+    elif hasattr(type(value), "column_names"):  # pyarrow, whose `columns` are the data
+        names = value.column_names
+    else:
+        names = getattr(value, "columns", ())
     return tuple(map(str, names)) or None
 
 

@@ -63,3 +63,30 @@ def test_masks_inside_a_list_and_sparse_matrices_are_named():
 def test_a_prior_past_the_limit_is_refused_before_it_is_read():
     with pytest.raises(ValueError, match="at most 5,000"):
         mv.PriorMixture(np.zeros(5001), np.broadcast_to(np.nan, (5001, 5001)))
+
+
+class ArrowTable:
+    """What matters of a pyarrow table: its `columns` are its data, and its names are its `column_names`."""
+
+    def __init__(self, frame):
+        self._frame = frame
+        self.columns = list(frame.to_numpy().T)
+
+    @property
+    def column_names(self):
+        return list(self._frame.columns)
+
+    def __array__(self, dtype=None, copy=None):
+        return self._frame.to_numpy()
+
+
+def test_an_arrow_table_is_known_by_its_names():
+    region = METHOD.fit(ArrowTable(X), REWARDS)
+    assert region.columns == ("a", "b")
+    assert region.ucb(ArrowTable(X[:3])) == pytest.approx(METHOD.fit(FEATURES, REWARDS).ucb(FEATURES[:3]))
+    with pytest.raises(ValueError, match=r"labels \['a', 'b'\], in that order, not \['b', 'a'\]"):
+        region.ucb(ArrowTable(SWAPPED))
+
+
+def test_a_column_may_be_called_column_names():
+    assert METHOD.fit(X.set_axis(["column_names", "b"], axis=1), Y).columns == ("column_names", "b")
