@@ -51,17 +51,20 @@ class _State(NamedTuple):
     bets: _Bets
 
 
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True, init=False, repr=False)
 class Bernstein(Method):
     """A confidence set for rewards in a known range, such as clicks. It has no σ to give, and nothing to tune.
 
     Half of δ goes to `Combined` at σ = (high − low)/2, and half to bets that pay for the rewards' actual variance. So
     it is much narrower where that is small, as for rare clicks. Give the rounds in the order in which they were played.
+    Against a sorted log, the bets' part is enlarged to hold an ellipsoid of its own shape around least squares. That
+    floor is in the bets' own metric, so it is not the textbook's bound; it is tested, but not proved.
 
     Parameters
     ----------
     low, high : float
-        The least and the greatest reward that can occur. One outside them is refused.
+        The least and the greatest reward that can occur. One outside them is refused. Unless they have opposite signs,
+        so is any reward but 0 in a row whose features are all 0, because the model gives that row the mean 0.
     B : float
         A bound on ‖θ*‖, the length of the true parameter.
     delta : float
@@ -127,11 +130,7 @@ class Bernstein(Method):
 
     def update(self, state: _State, features: Array, rewards: Array) -> _State:
         (combined, bets), first = state, state.bets.rounds
-        for place in np.argwhere((rewards < self.low) | (rewards > self.high))[:1]:
-            raise ValueError(
-                f"rewards must lie between low = {self.low} and high = {self.high}, but row {first + place[-1]} "
-                f"(counted from 0) has {rewards[*place]}"
-            )
+        self._refuse_impossible_rounds(features, rewards, first)
         while bets.rounds < first + rewards.shape[-1]:
             rows = slice(bets.rounds - first, bets.renewal - first)
             bets = self._bet(bets, features[..., rows, :], rewards[..., rows])
@@ -144,6 +143,27 @@ class Bernstein(Method):
         weighted = Summary._from_spectrum(s, basis, y, 0 * squared_radius, summary.count)
         part = with_floor(weighted, {"bets": squared_radius}, self.B, summary, -math.log(self.delta))
         return Intersection({**self._combined.confidence_set(summary, state.combined).parts, "Bernstein": part})
+
+    def _refuse_impossible_rounds(self, features: Array, rewards: Array, first_row: int) -> None:
+        """Raise `ValueError` for a round that no θ could have given. `first_row` is the place of these in the log."""
+        outside = np.argwhere((rewards < self.low) | (rewards > self.high))
+        if outside.size:
+            place = outside[0]
+            raise ValueError(
+                f"rewards must lie between low = {self.low} and high = {self.high}, but row {first_row + place[-1]} "
+                f"(counted from 0) has {rewards[*place]}"
+            )
+        if self.low < 0 < self.high:
+            return
+        # A row of zeros has mean 0. With no rewards of the other sign to balance it, its reward must be 0 too.
+        unexplained = np.argwhere(~features.any(axis=-1) & (rewards != 0))
+        if unexplained.size:
+            place = unexplained[0]
+            raise ValueError(
+                f"row {first_row + place[-1]} (counted from 0) disproves the model: its features are all 0, so its "
+                f"mean reward is 0, and with rewards between {self.low} and {self.high} it cannot then have "
+                f"{rewards[*place]}. Add an intercept (a column of ones), or give every arm a column of its own"
+            )
 
     def _bet(self, bets: _Bets, features: Array, rewards: Array) -> _Bets:
         """Rounds that all come before the next renewal."""
@@ -183,6 +203,7 @@ class Bernstein(Method):
         """s, Qᵀ, a shift and R², such that every θ of the set has ‖s·Qᵀ(Δ − shift)‖ ≤ R.
 
         A click has h < 0, so H need not be positive definite. Adding α(‖θ‖² − B²), which is at most 0, makes it so.
+        That term is always added, with a small α even when H is positive definite already.
         """
         values, vectors = np.linalg.eigh(bets.matrix)
         alpha = 1.1 * np.maximum(-values[..., 0], 0) + 1e-13 * abs(values[..., -1]) + 0.01 / self.B**2

@@ -180,3 +180,51 @@ def test_it_keeps_the_regret_bounds_of_its_cmm_part():
 
 def test_a_setting_can_be_replaced_as_in_any_method():
     assert replace(mv.Bernstein(0, 1, 1, 0.01), high=4) == mv.Bernstein(0, 4, 1, 0.01)
+
+
+def visitors_without_a_baseline_column():
+    """As from `get_dummies(drop_first=True)`, which makes the first of three arms a row of zeros."""
+    rng = np.random.default_rng(0)
+    return np.eye(3)[rng.integers(3, size=5000), 1:], 1.0 * (rng.random(5000) < 0.02)
+
+
+@pytest.mark.parametrize(("low", "high", "sign"), [(0, 1, 1), (-1, 0, -1)])
+def test_a_click_on_a_row_of_zeros_is_refused_on_every_route(low, high, sign):
+    features, rewards = visitors_without_a_baseline_column()
+    row = np.flatnonzero(rewards * ~features.any(axis=1))[0]
+    method, rewards = mv.Bernstein(low, high, 1, 0.05), sign * rewards
+    agent = mv.LinUCB(method)
+    agent.update(features[:row], rewards[:row])
+    for use in (
+        lambda: method.fit(features, rewards),
+        lambda: agent.update(features[row], rewards[row]),
+        lambda: agent.update(features[row:], rewards[row:]),
+        lambda: mv.bounds_table(method, features, rewards),
+        lambda: mv.bounds_table(method, features, rewards, check=False),
+        lambda: mv.plot_over_time({"": method}, features, rewards, [0, 0]),
+    ):
+        with pytest.raises(ValueError, match=f"row {row} .* disproves the model.*Add an intercept"):
+            use()
+    assert agent.rounds == row
+
+
+def test_a_row_of_zeros_is_refused_if_no_reward_can_be_zero():
+    with pytest.raises(ValueError, match=r"row 1 .* disproves the model"):
+        mv.Bernstein(1, 5, 9, 0.05).fit([[1], [0]], [3, 1])
+
+
+def test_a_row_of_zeros_whose_mean_can_be_zero_is_accepted():
+    features, rewards = visitors_without_a_baseline_column()
+    is_shown = features.any(axis=1)
+    assert mv.Bernstein(0, 1, 1, 0.05).fit(features, rewards * is_shown).contains([0.02, 0.02])
+    votes = np.random.default_rng(1).choice([-1.0, 1.0], 5000)
+    assert mv.Bernstein(-1, 1, 1, 0.05).fit(features, votes).contains([0, 0])
+
+
+@pytest.mark.parametrize("rate", [0.05, 0.5])
+def test_negating_the_rewards_and_their_range_mirrors_the_set(rate):
+    """The stakes must guard against the lowest reward just as they do against the highest."""
+    features, rewards, _ = clicks(6, 1500, rate)
+    part = mv.Bernstein(0, 1, 1, 0.05).fit(features, rewards).parts["Bernstein"]
+    mirrored = mv.Bernstein(-1, 0, 1, 0.05).fit(features, -rewards).parts["Bernstein"]
+    assert mirrored.lcb(features[:5]) == pytest.approx(-part.ucb(features[:5]))

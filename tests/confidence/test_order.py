@@ -59,6 +59,17 @@ def test_bernstein_keeps_the_true_rates_in_a_sorted_log(order, rates):
         assert mv.Bernstein(0, 1, 1, 0.01).fit(np.eye(2)[arms[rows]], clicks[rows]).contains(rates)
 
 
+def test_bernstein_s_floor_is_an_ellipsoid_of_its_own_shape_around_least_squares():
+    floored = 0
+    for features, clicks, means, _ in sorted_logs("by arm and click", 10):
+        part = mv.Bernstein(0, 1, 1, 0.05).fit(features, clicks).parts["Bernstein"]
+        shape = part.summary.singular[:, None] * part.summary.basis
+        floor = np.linalg.norm(shape @ means - part.summary.projected) + np.sqrt(np.log(1 / 0.05))
+        assert part.squared_radius == pytest.approx(max(part.terms["bets"], floor**2))
+        floored += part.terms["floor"] > 0
+    assert floored
+
+
 def test_the_floor_leaves_an_honest_log_alone():
     features, rewards, *_ = draw(0, 400, 3, sigma=0.5)
     assert METHODS["Combined"].fit(features, rewards).parts["damped"].terms["floor"] == 0
