@@ -7,6 +7,9 @@ With the weight h = u(2−u) and the target z = f + (r−f)/(2−u), the wealth 
     2σ² ln M = Σ h(φᵀθ − z)² − Σ h(f − z)².
 
 Any u and f that are known before the reward keep the guarantee, so rounding in them cannot harm it.
+
+A weighted loss against an online forecaster is the form of Emmenegger, Mutný and Krause, "Likelihood Ratio Confidence
+Sets for Sequential Decision Making" (NeurIPS 2023). The rule for u is this project's own.
 """
 
 from functools import reduce

@@ -66,8 +66,11 @@ class Tolerance(NamedTuple):
 FOR_BOUNDS, FOR_POINTS = Tolerance(0.05, 3e-9), Tolerance(3e-7, 1e-19)
 
 
-def least_error_in_ball(s: Array, y: Array) -> Array:
-    """min ‖s·θ − y‖² over ‖θ‖ ≤ 1, for (..., d): Newton's method on 1/‖θ̂_α‖ = 1 rises to the root from below."""
+def best_fit_in_ball(s: Array, y: Array) -> tuple[Array, Array]:
+    """Return the θ with the least ‖s·θ − y‖² over ‖θ‖ ≤ 1, and that least error, for `s` and `y` of shape (..., d).
+
+    Newton's method on 1/‖θ̂_α‖ = 1 rises to the root from below.
+    """
     sy, eigenvalues = s * y, np.where(s > 0, s**2, 1)
     alpha = np.maximum(np.abs(sy) - eigenvalues, 0).max(axis=-1)
     for _ in range(MAX_STEPS):
@@ -79,7 +82,7 @@ def least_error_in_ball(s: Array, y: Array) -> Array:
         overshoot = np.maximum(squared_norm**0.5 - 1, 0)
         alpha = alpha + overshoot * squared_norm / (np.vecdot(theta * weight, theta) + 1e-300)
     residual = alpha[..., None] * weight * y
-    return np.vecdot(residual, residual)
+    return theta, np.vecdot(residual, residual)
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mmviz.confidence._damped import DampedBets
-from mmviz.confidence._intersect import farthest
+from mmviz.confidence._intersect import are_disjoint, farthest
+from mmviz.confidence._spectra import spectrum_of
+from mmviz.confidence.arrays import vecmat
 from mmviz.confidence.double_ellipsoid import DoubleEllipsoid
 from mmviz.confidence.inputs import LARGEST, Array, Mask
 from mmviz.confidence.methods import AMM, CMM, Method
@@ -29,7 +31,7 @@ class _State(NamedTuple):
     bets: DampedBets
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Combined(Method):
     """Five confidence sets that hold together, and the least of their bounds. It has nothing to tune.
 
@@ -37,6 +39,9 @@ class Combined(Method):
     CMM at δ/2; three centred mixtures at δ/24 each, which need no guess at the size of θ*; and damped bets at 3δ/8,
     which pay for the noise that there is. Give the rounds in the order in which they were played. In any other
     order, no bound is tighter than the textbook's for one query.
+
+    The damped part is a weighted loss against an online forecaster, the form of Emmenegger, Mutný and Krause,
+    "Likelihood Ratio Confidence Sets for Sequential Decision Making" (NeurIPS 2023).
 
     Parameters
     ----------
@@ -110,7 +115,8 @@ class Combined(Method):
             h, complexity = np.sqrt(gains / (1 + gains)), self.sigma**2 * np.log1p(gains).sum(axis=-1)
             shrunk = Summary._from_spectrum(h * s, basis, h * y, 0 * rss, summary.count)
             parts[name] = DoubleEllipsoid(shrunk, {"complexity": complexity, **self._share(name)}, self.B)
-        weighted = Summary._from_rows(state.bets.rows, summary.count, self._negligible)
+        spectrum = spectrum_of(state.bets.rows, summary.count, self._negligible)
+        weighted = Summary._from_spectrum(*spectrum, summary.count)
         terms = {"forecast_loss": state.bets.forecast_loss, **self._share("damped")}
         parts["damped"] = with_floor(weighted, terms, self.B, summary, confidence_term(self.sigma, self.delta))
         return Intersection(parts)
@@ -125,8 +131,9 @@ def with_floor(
     """A part that pays for its forecasts' errors, enlarged where need be to hold an ellipsoid around least squares.
 
     In a sorted log the forecasts beat every fixed θ, and the part comes out too small or in the wrong place. Least
-    squares ignores the order, and so does the textbook's bound xᵀθ̂ ± σ√(2 ln(1/δ))·‖x‖, which the part now holds.
-    `confidence` is 2σ² ln(1/δ), in the units of the `terms`.
+    squares ignores the order. The ellipsoid around it has the part's own shape, and the squared radius `confidence`,
+    which is ln(1/δ) of log-wealth in the units of the `terms`. The damped part's weights are at most 1, so that part
+    then holds the textbook's bound xᵀθ̂ ± σ√(2 ln(1/δ))·‖x‖. Bernstein's weights can be larger, so its part need not.
     """
     least = weighted.excess_error(plain.least_squares) ** 0.5 + confidence**0.5
     floor = np.maximum(least**2 - sum(terms.values(), -weighted.rss), 0)
@@ -171,7 +178,7 @@ class Intersection(ConfidenceSet):
         return self._stack._upper(queries).min(axis=0)
 
     def _interval(self, queries: Array) -> tuple[Array, Array]:
-        # Parts can miss each other in the ball with none of them empty, and their bounds may then cross.
+        # Bounds that truly cross make the set empty. Where parts only touch, rounding can still cross them.
         lower, upper = super()._interval(queries)
         return np.minimum(lower, upper), upper
 
@@ -186,20 +193,37 @@ class Intersection(ConfidenceSet):
     def _contains(self, thetas: Array) -> Mask:
         return np.all([part._contains(thetas) for part in self._parts.values()], axis=0)
 
-    @property
+    @cached_property
     def _empty(self) -> Mask:
-        # Every part holds least squares, so only the ball can leave them without a common point. It nearly always
-        # empties one of them first.
-        return np.asarray(self._stack._empty.any(axis=0))
+        stack = self._stack
+        is_empty = np.array(stack._empty.any(axis=0))
+        # Parts can also miss each other with none of them empty. One point that they all hold rules that out, and
+        # the point of the ball that fits the rounds best is nearly always such a point.
+        best_fits, _ = stack._best_fit
+        best_fit = stack.B * vecmat(best_fits[0], stack.summary.basis[0])
+        is_in_doubt = ~is_empty & ~stack._contains(best_fit).all(axis=0)
+        for run in np.argwhere(is_in_doubt):
+            *_, constraints = self._constraints(tuple(run))
+            is_empty[*run] = are_disjoint(*constraints)
+        return is_empty
+
+    def _constraints(self, run: tuple[Any, ...] = ()) -> tuple[Array, Array, tuple[Array, Array]]:
+        """Return a centre, axes, and each part's ellipsoid and the ball as (A, b), which stands for ‖Aξ − b‖ ≤ 1.
+
+        In the coordinates ξ, with θ = centre + ξᵀ·axes, CMM's part is about a unit ball whatever the features' scales.
+        `run` is the index of one run of a batch.
+        """
+        stack = self._stack
+        s, y, basis = (array[:, *run] for array in (*stack._scaled, stack.summary.basis))
+        axes = basis[0] * (stack.B / np.hypot(1, s[0]))[:, None]
+        centre = (s[0] / np.hypot(1, s[0]) * y[0]) @ axes
+        rows = np.array([*(s[..., None] * basis), np.eye(self.dimension)]) / stack.B
+        targets = np.vstack([y, np.zeros(self.dimension)])
+        return centre, axes, (rows @ axes.T, targets - rows @ centre)
 
     def _trace(self, plane: list[int]) -> tuple[Array, float]:
-        # Coordinates ξ, with θ = centre + ξᵀ·axes, in which CMM's part is about a unit ball whatever the scales.
-        (s, y), basis, B = self._stack._scaled, self._stack.summary.basis, self._stack.B
-        axes = basis[0] * (B / np.hypot(1, s[0]))[:, None]
-        centre, shape = (s[0] / np.hypot(1, s[0]) * y[0]) @ axes, axes.T[plane]
-        # Each part's ellipsoid, and then the ball, as ‖Aξ − b‖ ≤ 1.
-        rows = np.array([*(s[..., None] * basis), np.eye(self.dimension)]) / B
-        constraints = rows @ axes.T, np.vstack([y, 0 * y[0]]) - rows @ centre
+        centre, axes, constraints = self._constraints()
+        shape = axes.T[plane]
         points = convex(lambda directions: farthest(*constraints, directions @ shape) @ shape.T, shape)[0]
         # A corner is found many times, each a hair apart, and `convex` takes those hairs for edges and loses its order.
         points = points[np.argsort(np.arctan2(*(points - points.mean(axis=0)).T[::-1]))]

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from mmviz.confidence import inputs
-from mmviz.confidence._dual import Dual, least_error_in_ball
+from mmviz.confidence._dual import Dual, best_fit_in_ball
 from mmviz.confidence.inputs import Array, Mask
 from mmviz.confidence.outline import Outline, convex, ellipse
 from mmviz.confidence.sets import BOUNDARY, FittedSet, RidgeEllipsoid, single_ellipsoid
@@ -74,9 +74,14 @@ class DoubleEllipsoid(FittedSet):
         return single_ellipsoid(self.summary._fresh(), self._terms, self.B, checked)
 
     @cached_property
+    def _best_fit(self) -> tuple[Array, Array]:
+        """The point of the ball that fits best, and its squared error, in the units and the basis of `_scaled`."""
+        return best_fit_in_ball(*self._scaled)
+
+    @cached_property
     def _empty(self) -> Mask:
-        s, y = self._scaled
-        return (self.squared_data_radius <= 0) | (least_error_in_ball(s, y) > 1)
+        _, least_error = self._best_fit
+        return (self.squared_data_radius <= 0) | (least_error > 1)
 
     @property
     def is_data_bounded(self) -> bool:
@@ -90,7 +95,10 @@ class DoubleEllipsoid(FittedSet):
             return math.inf
         # In units of B its points are (y − u)/s with ‖u‖ ≤ 1, so this too is a least error in a ball.
         s, y = (part[self.summary.singular > 0] for part in self._scaled)
-        return 0.0 if y @ y <= 1 else self.B / s[0] * least_error_in_ball(s[0] / s, s[0] / s * y) ** 0.5
+        if y @ y <= 1:
+            return 0.0
+        _, least_error = best_fit_in_ball(s[0] / s, s[0] / s * y)
+        return self.B / s[0] * least_error**0.5
 
     def _data_semi_axes(self, reach: float | None = None) -> Array:
         """Along the rows of `summary.basis`. Endless ones are given as `reach` (default 100·B)."""

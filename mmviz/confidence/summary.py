@@ -155,11 +155,21 @@ class Summary:
         -------
         Summary
 
+        Raises
+        ------
+        ValueError
+            If this summary is of a kernel's set, or of a part of `Combined` or `Bernstein` that weights the rounds.
+
         Examples
         --------
         >>> mv.Summary.of([[1]], [1]).after(np.ones((1, 1)), np.array([2.0])).least_squares
         array([1.5])
         """
+        if not self._blocks:
+            raise ValueError(
+                "this summary cannot take more rounds, because its set has weighted the earlier ones or put them in a "
+                "kernel's space; start from Summary.of(features, rewards), or update an agent"
+            )
         count, dimension = features.shape[-2:]
         ridges = {}
         for alpha, ridge in (self._asked or self._carried).items() if count <= dimension else ():

@@ -128,10 +128,47 @@ def test_a_set_that_is_almost_empty_has_an_outline():
     assert mv.Combined(0.2, high, 0.1).fit(features, rewards).area() < 1e-4
 
 
-def test_parts_that_miss_each_other_give_no_negative_width_and_a_speck():
-    discs = [mv.DoubleEllipsoid(mv.Summary.of(np.eye(2), [x, 0]), {"": 0.24}, 2) for x in (-0.5, 0.5)]
-    region = Intersection({"CMM": discs[0], "other": discs[1]})
-    assert region.width([1, 0]) == 0 and region.area() < 1e-4 and not region.contains([0, 0])
+def three_discs(radius):
+    """Their centres are 1 from the origin. From a radius of 0.87 each pair overlaps, but all three only from 1."""
+    angles = np.array([0, 2, 4]) * np.pi / 3
+    centres = np.column_stack([np.cos(angles), np.sin(angles)])
+    discs = [mv.DoubleEllipsoid(mv.Summary.of(np.eye(2), centre), {"": radius**2}, 3) for centre in centres]
+    return Intersection(dict(zip(["CMM", "second", "third"], discs, strict=True)))
+
+
+@pytest.mark.parametrize("radius", [0.1, 0.8, 0.95, 0.99999])
+def test_parts_that_miss_each_other_make_an_empty_set(radius):
+    region = three_discs(radius)
+    assert region.is_empty and region.area() == 0
+    for ask in region.ucb, region.lcb, region.interval, region.width, region.maximiser:
+        with pytest.raises(mv.EmptySetError):
+            ask([1, 0])
+
+
+def test_a_real_log_s_set_is_empty_below_the_least_norm_that_all_parts_allow():
+    rng = np.random.default_rng(7)
+    features = rng.normal(size=(40, 3)) * rng.lognormal(size=(40, 1)) * [1, 0.3, 0.1]
+    rewards = features @ (3 * rng.normal(size=3)) + 0.2 * rng.normal(size=40)
+    B = 3.888  # in the narrow range where each part reaches the ball, but not at a shared point
+    theta, parts = cp.Variable(3), literal_parts(features, rewards, 0.2, B, 0.1).values()
+    limits = [cp.norm(A @ theta - b) <= squared**0.5 for A, b, squared in parts]
+    assert cp.Problem(cp.Minimize(cp.norm(theta)), limits).solve() > B
+
+    method = mv.Combined(0.2, B, 0.1)
+    region = method.fit(features, rewards)
+    assert region.is_empty and not any(part.is_empty for part in region.parts.values())
+    agent = mv.LinUCB(method)
+    agent.update(features, rewards)
+    with pytest.raises(mv.EmptySetError):
+        agent.select(features)
+    batch = Learner(method, 3, (2,))
+    batch.extend(np.array([features, features]), np.array([rewards / 2, rewards]))
+    assert list(batch.current()._empty) == [False, True]
+
+
+def test_parts_that_barely_meet_are_not_empty():
+    region = three_discs(1.00001)
+    assert not region.is_empty and region.contains([0, 0])
 
 
 @pytest.mark.parametrize("size", [0, 1e-20, 1e-155, 1e-170])
