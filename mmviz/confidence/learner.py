@@ -1,11 +1,12 @@
 """The one way from rounds to a set. `fit`, agents, the simulator, the plots and the explorers all come this way.
 
 A method's incremental form is `start`, `update` and `confidence_set`, as `Method` describes them. A method that has
-only `fit`, or has a kernel, is given such a form here, whose state is the rounds themselves.
+its own `fit`, or a kernel, is given such a form here, whose state is the rounds themselves.
 """
 
 import numbers
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,9 @@ from numpy.typing import ArrayLike, NDArray
 from mmviz.confidence import inputs
 from mmviz.confidence.inputs import Array, Labels
 from mmviz.confidence.kernels import Embedding, KernelSet, check_rounds
-from mmviz.confidence.overrides import is_vectorised, speaks_for
+from mmviz.confidence.overrides import has_own_fit, is_vectorised, speaks_for
 from mmviz.confidence.own import OwnSet, as_set
+from mmviz.confidence.own_settings import own_settings
 from mmviz.confidence.sets import ConfidenceSet, RidgeEllipsoid
 from mmviz.confidence.summary import Summary, checked_blocks
 
@@ -28,11 +30,16 @@ class Learner:
     def __init__(self, method: Any, dimension: int, batch: tuple[int, ...] = (), form: Any = None) -> None:
         self.method, self.form = method, form_of(method) if form is None else form
         self.summary = Summary.empty(dimension, batch, getattr(method, "_negligible", 0.0))
-        self.state = self.form.start(dimension, batch)
+        self.batch = batch
         self.earlier: Any = None
         """What the method's short cut keeps of an earlier round."""
         self._short_cut = self.form._short_cut if speaks_for(self.form, "_short_cut", "confidence_set") else None
         self._current: ConfidenceSet | None = None
+
+    @cached_property
+    def state(self) -> Any:
+        """The form's state. It is started on first use, so that loading a saved agent does not restart its method."""
+        return self.form.start(self.summary.dimension, self.batch)
 
     def observe(self, features: Array, rewards: Array) -> None:
         """Take in the checked rounds (..., n, d) and (..., n). If the method refuses them, nothing changes."""
@@ -75,7 +82,7 @@ class Learner:
 
 @dataclass(frozen=True)
 class Refitting:
-    """The form of a method that has only `fit`: keep every round, and fit afresh."""
+    """The form of a method that has its own `fit`: keep every round, and fit afresh."""
 
     method: Any
 
@@ -115,17 +122,33 @@ def has_kernel(method: Any) -> bool:
     return hasattr(method, "_is_a_method") and method.kernel is not None
 
 
-def is_stateless(method: Any) -> bool:
+def needs_only_summary(method: Any) -> bool:
     """Whether the method's set follows from the `Summary` alone."""
     return form_of(method) is method and getattr(method, "_is_stateless", False)
 
 
+def is_stateless(method: Any) -> bool:
+    """Whether the set depends neither on a state nor on t, so that one batch can hold its sets after many rounds.
+
+    The `count` of such a batch is an array. A user's code is promised a whole number, so it never qualifies.
+    """
+    if not (needs_only_summary(method) and speaks_for(method, "_ignores_count", "confidence_set")):
+        return False
+    mixture = getattr(method, "mixture", None)
+    return mixture is None or speaks_for(mixture, "_ignores_count", "terms")
+
+
+def has_form(method: Any) -> bool:
+    """Whether the method has all three members of the incremental form."""
+    return all(callable(getattr(method, name, None)) for name in FORM)
+
+
 def _is_incremental(method: Any) -> bool:
-    return speaks_for(method, "start", "fit") and all(callable(getattr(method, name, None)) for name in FORM)
+    return has_form(method) and not has_own_fit(method)
 
 
 def form_of(method: Any) -> Any:
-    """The method's incremental form. A `fit` that was overridden after that form was written is honoured instead."""
+    """The method's incremental form. A user's own `fit` is honoured instead, so that every route gives its answer."""
     if not _is_incremental(method):
         return Refitting(method)
     return InKernelSpace(method) if has_kernel(method) else method
@@ -142,7 +165,11 @@ def settings_of(method: Any, dimension: int) -> dict[str, Any]:
     """`Method.settings`, or what can be seen of them in any other method."""
     if hasattr(method, "_is_a_method"):
         return method.settings(dimension)
-    return {"method": type(method).__name__} | stated_settings(method)
+    return (
+        {"method": type(method).__name__}
+        | stated_settings(method)
+        | own_settings(method, besides=("sigma", "B", "delta"))
+    )
 
 
 def labels_for(method: Any, features: Any = None, rewards: Any = None, name: str = "features") -> Labels:
@@ -158,7 +185,7 @@ def fit_set(
     check_method(method)
     table, column = inputs.rounds_of(features, rewards)
     labels, learner = labels_for(method, features, rewards), Learner(method, table.shape[1], form=form)
-    if summary is not None and is_stateless(method):
+    if summary is not None and needs_only_summary(method):
         learner.summary = summary
         summary._factorised()  # once, for all who share it
     else:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import copy
-from dataclasses import dataclass, field
+import inspect
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -17,19 +18,21 @@ from mmviz.confidence.kernels import Kernel, Stationary
 from mmviz.confidence.learner import InKernelSpace, fit_set
 from mmviz.confidence.mixtures import AdaptiveMixture, Mixture, PriorMixture, StandardMixture
 from mmviz.confidence.overrides import inherits
+from mmviz.confidence.own_settings import described, own_settings
 from mmviz.confidence.sets import ConfidenceSet, RidgeEllipsoid, single_ellipsoid
 from mmviz.confidence.summary import Summary, confidence_term
 
 STANDARD = StandardMixture()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Method:
     """The base of the methods. A subclass writes `confidence_set`, and also `start` and `update` if it needs a state.
 
     `fit`, agents, plots and explorers all go through those three. A class that says `vectorised = True` promises that
     its own versions of them take a batch of runs along a first axis, and `simulate` then plays its repeats in lock
-    step. A method with only `fit` works too, and need not inherit from this; it is fitted afresh in every round.
+    step. A method with its own `fit` works too, and need not inherit from this; it is fitted afresh in every round.
+    One method may serve several agents, so keep what it learns in the state, and not on `self`.
 
     A method's sets hold θ* in every round at once, with probability at least 1 − δ. That needs rewards r = φᵀθ* + ε,
     and settings that are true and were chosen before seeing the data; only AMM's α may be chosen after.
@@ -68,6 +71,12 @@ class Method:
             delta=inputs.probability(self.delta, "delta"),
             kernel=copy.deepcopy(self.kernel),  # scikit-learn's can be changed afterwards
         )
+
+    def __repr__(self) -> str:
+        # As a dataclass would write it, and with the settings of a subclass that has an __init__ instead.
+        shown = {one.name: getattr(self, one.name) for one in fields(self) if one.repr}
+        shown |= own_settings(self, besides=shown)
+        return f"{type(self).__qualname__}({', '.join(f'{name}={value!r}' for name, value in shown.items())})"
 
     def fit(self, features: ArrayLike, rewards: ArrayLike) -> ConfidenceSet:
         """The confidence set after these rounds.
@@ -169,7 +178,8 @@ class Method:
         Returns
         -------
         dict
-            The method's name under "method", and each setting under its own name.
+            The method's name under "method", and each setting under its own name. A subclass's settings are its
+            dataclass fields, or the arguments of its `__init__` that it keeps under the same names.
 
         Examples
         --------
@@ -178,7 +188,12 @@ class Method:
         """
         inputs.whole(dimension, "dimension")
         shared = {"method": type(self).__name__, "sigma": self.sigma, "B": self.B, "delta": self.delta}
-        return shared | ({"kernel": repr(self.kernel)} if self.kernel else {})
+        if self.kernel:
+            shared["kernel"] = repr(self.kernel)
+        # A class that writes `settings` lists its own fields there, with their defaults worked out.
+        listers = [kind for kind in type(self).__mro__ if "settings" in vars(kind)]
+        listed = [name for kind in listers for name in inspect.get_annotations(kind)]
+        return shared | own_settings(self, besides=listed)
 
     def default_c(self, dimension: int) -> float:
         """The default c = B²/d, which makes results independent of the reward's unit.
@@ -240,7 +255,7 @@ class Method:
         return self.kernel._columns if isinstance(self.kernel, Stationary) else None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class _Regularised(Method):
     """What AMM and OFUL share: an α that may be given."""
 
@@ -257,7 +272,7 @@ class _Regularised(Method):
         return super().settings(dimension) | {"alpha": self.regulariser(dimension)}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class _MixtureMethod(Method):
     """What CMM and AMM share: a mixture, and its radius R_MM."""
 
@@ -281,7 +296,7 @@ class _MixtureMethod(Method):
 
     def settings(self, dimension: int) -> dict[str, Any]:
         is_standard = type(self._mixing) is StandardMixture
-        own = {"c": self._scale(dimension)} if is_standard else {"mixture": repr(self.mixture)}
+        own = {"c": self._scale(dimension)} if is_standard else {"mixture": described(self.mixture)}
         return super().settings(dimension) | own
 
     def start(self, dimension: int, batch: tuple[int, ...]) -> Any:
@@ -310,7 +325,7 @@ class _MixtureMethod(Method):
         return c or self.default_c(dimension)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class CMM(_MixtureMethod):
     """The double ellipsoid ‖Φθ−r‖ ≤ R_MM and ‖θ‖ ≤ B, with exact bounds. It lies inside AMM's set for every α.
 
@@ -340,6 +355,7 @@ class CMM(_MixtureMethod):
     """
 
     vectorised = True
+    _ignores_count = True
     _short_cut = staticmethod(live_set)
 
     def enclosing(self, alpha: float | None = None) -> AMM:
@@ -366,7 +382,7 @@ class CMM(_MixtureMethod):
         return DoubleEllipsoid(summary, self._terms(summary, state), self.B)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class AMM(_Regularised, _MixtureMethod):
     """The single ellipsoid ‖θ − θ̂_α‖ ≤ R_AMM in the norm of V + αI, whose bounds have a closed form.
 
@@ -398,12 +414,13 @@ class AMM(_Regularised, _MixtureMethod):
     """
 
     vectorised = True
+    _ignores_count = True
 
     def confidence_set(self, summary: Summary, state: Any) -> RidgeEllipsoid:
         return single_ellipsoid(summary, self._terms(summary, state), self.B, self.regulariser(summary.dimension))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class OFUL(_Regularised):
     """The ellipsoid of Abbasi-Yadkori, Pál and Szepesvári (2011): R = σ√(ln det(I+V/α) + 2 ln(1/δ)) + √α·B.
 
@@ -431,6 +448,7 @@ class OFUL(_Regularised):
     """
 
     vectorised = True
+    _ignores_count = True
 
     def confidence_set(self, summary: Summary, state: Any) -> RidgeEllipsoid:
         alpha, confidence = self.regulariser(summary.dimension), confidence_term(self.sigma, self.delta)

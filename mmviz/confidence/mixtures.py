@@ -113,6 +113,7 @@ class StandardMixture(Mixture):
 
     c: float | None = None
     vectorised = True
+    _ignores_count = True
 
     def __post_init__(self) -> None:
         if self.c is not None:
@@ -143,6 +144,7 @@ class ScaleMixture(Mixture):
 
     scales: tuple[float, ...] | None = None
     vectorised = True
+    _ignores_count = True
 
     def __post_init__(self) -> None:
         if self.scales is not None:

@@ -19,8 +19,13 @@ def inherits(thing: Any, base: type, *members: str) -> bool:
     return all(getattr(thing, name, None) == MethodType(getattr(base, name), thing) for name in members)
 
 
+def has_own_fit(method: Any) -> bool:
+    """Whether the method has a `fit` other than `Method.fit`, the only one known to follow the incremental form."""
+    return hasattr(method, "fit") and not speaks_for(method, "_is_a_method", "fit")
+
+
 def is_vectorised(thing: Any) -> bool:
     """Whether a method, and its mixture if it has one, say that their code takes a batch of runs."""
     mixture = getattr(thing, "mixture", None)
-    says_so = speaks_for(thing, "vectorised", "fit", "start", "update", "confidence_set", "terms") and thing.vectorised
-    return bool(says_so) and (mixture is None or is_vectorised(mixture))
+    says_so = speaks_for(thing, "vectorised", "start", "update", "confidence_set", "terms") and thing.vectorised
+    return bool(says_so) and not has_own_fit(thing) and (mixture is None or is_vectorised(mixture))

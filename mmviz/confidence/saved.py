@@ -1,34 +1,51 @@
-"""What a learner has learnt, as plain values for pickling: tuples, dicts, numbers and arrays. This is format 2.
+"""What a learner has learnt, as plain values for pickling: tuples, dicts, numbers and arrays. This is format 3.
 
+Format 2, of release 0.3.0, did not say whether the state is that of the method's own incremental form.
 Format 1, of release 0.2.0, was that release's private objects as they stood. They load as `Outdated`, to convert.
 """
 
+import copy
 import sys
 from types import ModuleType
 from typing import Any, Self
 
 from mmviz.confidence._short_cuts import Earlier
-from mmviz.confidence.learner import Learner
+from mmviz.confidence.learner import Learner, has_form, has_kernel
+from mmviz.confidence.overrides import speaks_for
 from mmviz.confidence.summary import Ridge, Summary
 
-FORMAT = 2
+FORMAT = 3
 
 
 def pack(learner: Learner) -> dict[str, Any]:
-    blank = learner.form.start(learner.summary.dimension, ())
+    """Return what the learner has learnt, for `unpack`. The learner and its method are left as they are."""
     return {
         "summary": _plain(learner.summary, learner.summary),
-        "state": _plain(learner.state, blank),
+        "state": _plain(learner.state, _blank_state(learner)),
         "earlier": learner.earlier and tuple(learner.earlier),
+        "uses_own_form": learner.form is learner.method,
     }
 
 
 def unpack(learner: Learner, saved: Any) -> None:
-    """Give a new `learner` what `pack`, or format 1, saved."""
+    """Give a new `learner` what `pack`, or an earlier format, saved."""
     if isinstance(saved, Outdated):
         return _convert(learner, vars(saved))
-    learner.summary, learner.state = _like(learner.summary, saved["summary"]), _like(learner.state, saved["state"])
+    if saved.get("uses_own_form", _used_own_form_in_format_2(learner.method)):
+        learner.form = learner.method
+    learner.summary = _like(learner.summary, saved["summary"])
+    learner.state = _like(_blank_state(learner), saved["state"])
     learner.earlier = saved["earlier"] and Earlier(*saved["earlier"])
+
+
+def _blank_state(learner: Learner) -> Any:
+    """Return the state before any round. It comes from a copy, because a user's `start` may reset her method."""
+    return copy.deepcopy(learner.form).start(learner.summary.dimension, ())
+
+
+def _used_own_form_in_format_2(method: Any) -> bool:
+    """Whether release 0.3.0 followed the method's form. It then kept no rounds, so a `fit` cannot take over."""
+    return has_form(method) and speaks_for(method, "start", "fit") and not has_kernel(method)
 
 
 def _is_ours(blank: Any) -> bool:

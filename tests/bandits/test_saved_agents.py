@@ -1,5 +1,6 @@
 """Pickled agents go on as they would have, whichever release saved them."""
 
+import copy
 import gzip
 import io
 import pickle
@@ -49,3 +50,46 @@ def test_looking_at_the_set_changes_no_later_draw():
     for agent in watched, unwatched:
         agent.update([1, 2, 3], 0)
     assert play(watched, 3, 0, 20) == play(unwatched, 3, 0, 20)
+
+
+class RowsOnSelf(mv.Method):
+    """It keeps its rounds on itself, and not in the state."""
+
+    def __init__(self, *settings):
+        super().__init__(*settings)
+        self.rows = []
+
+    def start(self, dimension, batch):
+        self.rows.clear()
+
+    def update(self, state, features, rewards):
+        self.rows.extend(np.column_stack([features, rewards]))
+
+    def confidence_set(self, summary, state):
+        rows = np.reshape(self.rows, (-1, summary.dimension + 1))
+        return mv.OFUL(self.sigma, self.B, self.delta).fit(rows[:, :-1], rows[:, -1])
+
+
+class TotalOnSelf(mv.Mixture):
+    def start(self, dimension, batch):
+        self.total = 0.0
+
+    def update(self, state, features, rewards, sigma):
+        self.total += rewards @ rewards
+
+    def terms(self, summary, state, sigma, c):
+        return self.total, 0.0  # μ = 0 and T = 0
+
+
+@pytest.mark.parametrize("duplicate", [lambda agent: pickle.loads(pickle.dumps(agent)), copy.deepcopy])
+@pytest.mark.parametrize(
+    "make", [lambda: RowsOnSelf(0.1, 3, 0.05), lambda: mv.CMM(0.1, 3, 0.05, mixture=TotalOnSelf())]
+)
+def test_saving_keeps_a_state_on_self_in_both_agents(make, duplicate):
+    saved, unsaved = mv.LinUCB(make()), mv.LinUCB(make())
+    for agent in saved, unsaved:
+        play(agent, 3, 0, 20)
+    restored = duplicate(saved)
+    expected = play(unsaved, 3, 1, 15)
+    assert play(saved, 3, 1, 15) == expected
+    assert play(restored, 3, 1, 15) == expected

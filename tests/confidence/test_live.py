@@ -88,3 +88,17 @@ def test_a_subclass_is_followed_live():
         learner.observe(feature[..., None, :], np.asarray(reward)[..., None])
     expected = mv.CMM(0.1, 9, 0.01, c=1e-3).fit(features, rewards).width(queries)
     assert learner.current().width(queries) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("d", [2, 40])
+def test_no_short_cut_skips_an_overridden_confidence_set(d):
+    class Widened(mv.CMM):
+        def confidence_set(self, summary, state):
+            return mv.DoubleEllipsoid(summary, super().confidence_set(summary, state).terms | {"extra": 0.5}, self.B)
+
+    features, rewards, _, queries = draw(0, 30, d)
+    method = Widened(0.1, 9, 0.01)
+    learner = Learner(method, d)
+    for t in range(30):
+        assert learner.current().ucb(queries) == pytest.approx(method.fit(features[:t], rewards[:t]).ucb(queries))
+        learner.observe(features[t : t + 1], rewards[t : t + 1])

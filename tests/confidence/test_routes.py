@@ -1,6 +1,7 @@
 """One suite for every method and mixture, ours and a user's: all routes give the same set and the same refusals."""
 
 import itertools
+import math
 import pickle
 from dataclasses import dataclass
 
@@ -28,7 +29,7 @@ class Jitter(mv.Mixture):
     def terms(self, summary, state, sigma, c):
         misfit, log_det = summary.ridge_terms((sigma**2 + c) / c)
         inflation = 1 + c / sigma**2
-        return misfit / inflation, sigma**2 * (log_det + summary.count * np.log(inflation))
+        return misfit / inflation, sigma**2 * (log_det + int(summary.count) * np.log(inflation))
 
 
 class JitterInBatches(Jitter):
@@ -50,7 +51,7 @@ class LastReward(mv.Mixture):
 
 class UnionBound(mv.Method):
     def confidence_set(self, summary, state):
-        terms = {"rss": summary.rss, "slack": 8 * self.sigma**2 * np.log((2 + summary.count) / self.delta)}
+        terms = {"rss": summary.rss, "slack": 8 * self.sigma**2 * math.log((2 + summary.count) / self.delta)}
         return mv.DoubleEllipsoid(summary, terms, self.B)
 
 
@@ -58,8 +59,8 @@ class UnionBoundInBatches(UnionBound):
     vectorised = True
 
 
-class Sums:
-    """An incremental form with no base class, which changes its state and its arguments in place."""
+class Sums(mv.Method):
+    """An incremental form that changes its state and its arguments in place."""
 
     def start(self, dimension, batch):
         return [np.eye(dimension), np.zeros(dimension)]
@@ -73,11 +74,6 @@ class Sums:
     def confidence_set(self, summary, state):
         return mv.Ellipsoid(np.linalg.solve(*state), state[0])
 
-    def fit(self, features, rewards):
-        features, rewards = np.asarray(features), np.asarray(rewards)
-        gram = np.eye(2) + features.T @ features
-        return mv.Ellipsoid(np.linalg.solve(gram, rewards @ features), gram)
-
 
 class OnlyFit:
     def fit(self, features, rewards):
@@ -88,6 +84,23 @@ class OnlyFit:
 class Halved(mv.CMM):
     def fit(self, features, rewards):
         return super().fit(features, np.asarray(rewards) / 2)
+
+
+class HalvedThenStarted(Halved):
+    """Its own form is newer than the `fit` that it inherits, and does not halve the rewards."""
+
+    vectorised = True
+
+    def start(self, dimension, batch):
+        return super().start(dimension, batch)
+
+
+class HalvedAndStarted(mv.CMM):
+    def fit(self, features, rewards):
+        return super().fit(features, np.asarray(rewards) / 2)
+
+    def start(self, dimension, batch):
+        return super().start(dimension, batch)
 
 
 class Widened(mv.CMM):
@@ -102,7 +115,8 @@ METHODS = {
 METHODS |= {
     kind.__name__: kind(*SETTINGS) for kind in (mv.OFUL, mv.Combined, UnionBound, UnionBoundInBatches, Halved, Widened)
 }
-METHODS |= {"Bernstein": mv.Bernstein(0, 1, 1.0, 0.05), "Sums": Sums(), "OnlyFit": OnlyFit()}
+METHODS |= {kind.__name__: kind(*SETTINGS) for kind in (Sums, HalvedThenStarted, HalvedAndStarted)}
+METHODS |= {"Bernstein": mv.Bernstein(0, 1, 1.0, 0.05), "OnlyFit": OnlyFit()}
 METHODS |= {
     "kernel": mv.CMM(*SETTINGS, kernel=mv.RBF(pd.Series([2.0, 3.0], NAMES))),
     "kernel Jitter": mv.AMM(*SETTINGS, mixture=Jitter(), kernel=mv.Matern(2.0)),
@@ -271,3 +285,22 @@ def test_the_summary_is_its_formulas_for_many_alphas_at_once():
         assert misfit[i] + complexity[i] == pytest.approx(dense)
         amm = mv.AMM(*SETTINGS, alpha=alpha).fit(FEATURES, REWARDS)
         assert sums.squared_radius[i] == pytest.approx(amm.squared_radius)
+
+
+def test_a_form_needs_no_base_class():
+    class Bare:
+        start, update, confidence_set = Sums.start, Sums.update, Sums.confidence_set
+
+    expected = np.array(METHODS["Sums"].fit(FEATURES, REWARDS).interval(QUERIES))
+    assert in_a_table(Bare(), FEATURES, REWARDS) == pytest.approx(expected)
+
+
+def test_a_summary_takes_more_rounds_only_if_it_is_of_the_rounds_themselves():
+    earlier, later = (FEATURES[:50], REWARDS[:50]), (FEATURES[50:], REWARDS[50:])
+    parts = dict(METHODS["Bernstein"].fit(*earlier).parts)
+    whole = parts.pop("CMM").summary.after(*later)
+    assert whole.count == T
+    assert whole.least_squares == pytest.approx(np.linalg.lstsq(FEATURES, REWARDS)[0])
+    for region in *parts.values(), METHODS["kernel"].fit(*earlier):
+        with pytest.raises(ValueError, match="cannot take more rounds"):
+            region.summary.after(*later)
