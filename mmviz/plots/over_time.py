@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike
 
 from mmviz.bandits.replay import bounds_over_time
 from mmviz.confidence import inputs
+from mmviz.confidence.inputs import Array
 from mmviz.confidence.learner import check_method, labels_for
 from mmviz.plots.compare import by_name
 from mmviz.plots.panel import Panel
 from mmviz.plots.paper import Size, figure_of
-from mmviz.plots.style import styles_for
+from mmviz.plots.style import set_styles
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -34,7 +35,8 @@ def plot_over_time(
     The intersection is a valid interval only for sets that hold θ* in all rounds at once, as the built-in ones do.
     For a method with `sigma`, `B` and `delta`, earlier rounds never cut into the present round's textbook interval,
     which holds in any order of the rows. Where a fit for every round would be slow, only some rounds are fitted, and
-    the title says so.
+    the title says so. The title also names the first round in which a set is empty, or in which a method's bounds
+    contradict its earlier ones. Then an assumption has probably failed, or the rows are not in the order played.
 
     Parameters
     ----------
@@ -71,7 +73,7 @@ def plot_over_time(
     panel, notes = Panel("", "round t", "mean reward").include(x=[0, len(table)]), []
     panel.axes["x"]["tickformat"] = ",~f"
     bounds = bounds_over_time(methods, table, column, row)
-    for name, style in styles_for(list(methods)).items():
+    for name, style in set_styles(list(methods)).items():
         rounds, (lower, upper), (floor, ceiling) = bounds[name]
         thin = style._replace(width=0.8, dash="solid", fill=0)
         panel.band(rounds, lower, upper, thin, name, showlegend=False, fit=False, opacity=0.6)
@@ -79,9 +81,24 @@ def plot_over_time(
         # The first bounds are enormous, and must not set the scale.
         late = rounds >= rounds[np.isfinite(upper)].max(initial=0) / 20
         panel.include(y=[lower[late], upper[late]])
-        notes += [f"{name} at {len(rounds):,} of the rounds"] * (len(rounds) < len(table))
-        notes += [f"{name} is empty at t = {t:,.0f}" for t in rounds[np.isnan(floor)][:1]]
+        if len(rounds) < len(table):
+            notes.append(f"{name} at {len(rounds):,} of the rounds")
+        notes += _warnings(name, rounds, lower, upper)
     if theta is not None:
         panel.level(float(row @ inputs.vector(theta, "theta", row.size, labels)), "truth", "truth")
     panel.title = "; ".join(["Thin: each round", "thick: running intersection", *notes])
     return figure_of(panel, size, alt=f"The bounds of {', '.join(methods)} on one query, against the round.")
+
+
+def _warnings(name: str, rounds: Array, lower: Array, upper: Array) -> list[str]:
+    """Say when no one value lies within all of a method's bounds so far. They are NaN where its set is empty."""
+    warnings = []
+    # The thick lines cannot show a contradiction, because they are kept as wide as the textbook's interval.
+    is_contradicted = np.fmax.accumulate(lower) > np.fmin.accumulate(upper)
+    if is_contradicted.any():
+        first = rounds[is_contradicted][0]
+        warnings.append(f"{name}'s bounds contradict each other, so their intersection is empty from t = {first:,.0f}")
+    is_empty = np.isnan(lower)
+    if is_empty.any():
+        warnings.append(f"{name} is empty at t = {rounds[is_empty][0]:,.0f}")
+    return warnings

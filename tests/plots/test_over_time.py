@@ -18,6 +18,10 @@ class Refitted:
         return CMM.fit(features, rewards)
 
 
+def title(figure):
+    return figure.layout.annotations[0].text.replace("<br>", " ").removesuffix("</b>")
+
+
 def trace(figure, name):
     """The one that has the legend entry."""
     (found,) = (trace for trace in figure.data if trace.name == name and trace.showlegend)
@@ -49,7 +53,7 @@ def test_bounds_over_time_are_those_of_a_fit_after_each_round(method):
     running = np.array([np.maximum(running[0], lower), np.minimum(running[1], upper)])
     running[:, ~(running[0] <= running[1])] = np.nan
     assert trace(figure, "m").y.reshape(2, -1)[:, :-1] == pytest.approx(running, abs=1e-6, nan_ok=True)
-    assert (f"m is empty at t = {np.isnan(running[0]).argmax() + 1}" in figure.to_json()) == np.isnan(running).any()
+    assert (f"m is empty at t = {np.isnan(lower).argmax() + 1}" in title(figure)) == np.isnan(lower).any()
 
 
 def literal_textbook(method, t, query):
@@ -66,6 +70,21 @@ def test_a_long_log_is_fitted_at_some_rounds():
     rounds, (lower, _), _ = bounds_over_time({"": CMM}, features, rewards, np.ones(2))[""]
     assert rounds[0] == 1 and rounds[-1] == 200_000 and len(rounds) <= 2000
     assert lower[5] == pytest.approx(CMM.fit(features[: int(rounds[5])], rewards[: int(rounds[5])]).lcb([1, 1]))
+
+
+@pytest.mark.parametrize("step", [2, -2, 0])
+@pytest.mark.parametrize("kind", [mv.CMM, mv.OFUL])
+def test_the_title_says_when_the_bounds_contradict_each_other(kind, step):
+    features = np.ones((300, 1))
+    rewards = step * (np.arange(300) >= 150) + np.random.default_rng(0).normal(size=300)
+    method = kind(1, 5, 0.05)
+    lower, upper = np.transpose([method.fit(features[:t], rewards[:t]).interval([1]) for t in range(1, 301)])
+    contradicted = [t for t in range(1, 301) if lower[:t].max() > upper[:t].min()]
+    shown = title(mv.plot_over_time({"m": method}, features, rewards, [1]))
+    if step:
+        assert shown.endswith(f"contradict each other, so their intersection is empty from t = {contradicted[0]}")
+    else:
+        assert "empty" not in shown
 
 
 def test_names_stay_text():
