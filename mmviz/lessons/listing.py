@@ -20,4 +20,5 @@ def print_code(function: Callable[..., Any]) -> None:
     """
     print(f"def {function.__name__}({', '.join(inspect.signature(function).parameters)}):")
     print("    ...  # check the inputs, and name them as the formulas do")
-    print(inspect.getsource(function).rpartition("\n\n")[2])
+    last_paragraph = inspect.getsource(function).split("\n\n")[-1]
+    print(last_paragraph)

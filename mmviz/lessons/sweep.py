@@ -15,20 +15,29 @@ class Sweep:
     """The weighted sums of the two constraints of `cmm`. Every array has a row for each of the `alphas`."""
 
     def __init__(self, cmm: DoubleEllipsoid, alphas: Array) -> None:
-        self.alphas, self._cmm = alphas, cmm
-        self.centres, self.squared_radii = self._each(lambda sums: sums.centre), self._each(lambda s: s.squared_radius)
+        self.alphas = alphas
+        self._cmm = cmm
+        self.centres = self._for_each_alpha(lambda ellipsoids: ellipsoids.centre)
+        self.squared_radii = self._for_each_alpha(lambda ellipsoids: ellipsoids.squared_radius)
 
     def projected(self) -> tuple[Array, Array]:
-        """Directions, in rows, and semi-axes in the first two coordinates of θ. An empty set's semi-axes are NaN."""
-        roots = self._each(lambda sums: self._cmm.summary.ridge(sums.alpha).root[..., :2].mT)
-        directions, semi_axes, _ = np.linalg.svd(roots, full_matrices=False)
-        return directions.mT, np.sqrt(np.where(self.squared_radii < 0, np.nan, self.squared_radii))[:, None] * semi_axes
+        """Project each ellipsoid on the first two coordinates of θ, and give its directions, in rows, and semi-axes.
+
+        An empty set's semi-axes are NaN.
+        """
+        roots = self._for_each_alpha(lambda ellipsoids: self._cmm.summary.ridge(ellipsoids.alpha).root[..., :2].mT)
+        directions, unit_semi_axes, _ = np.linalg.svd(roots, full_matrices=False)
+        radii = np.sqrt(np.where(self.squared_radii < 0, np.nan, self.squared_radii))
+        return directions.mT, radii[:, None] * unit_semi_axes
 
     def maximisers(self, query: Array) -> Array:
-        """θ(α), which is NaN where the ellipsoid is empty."""
-        return np.where(self.squared_radii[:, None] < 0, np.nan, self._each(lambda s: s._maximisers(query[None])[:, 0]))
+        """Find θ(α), the point of each ellipsoid that attains its UCB for `query`. It is NaN for an empty one."""
+        thetas = self._for_each_alpha(lambda ellipsoids: ellipsoids._maximisers(query[None])[:, 0])
+        is_empty = self.squared_radii < 0
+        return np.where(is_empty[:, None], np.nan, thetas)
 
-    def _each(self, read: Callable[[RidgeEllipsoid], Array]) -> Array:
-        """Each α takes a d×d matrix, so a wide log goes in several batches."""
-        batches = np.array_split(self.alphas, 1 + self.alphas.size * self._cmm.dimension**2 // NUMBERS_PER_BATCH)
+    def _for_each_alpha(self, read: Callable[[RidgeEllipsoid], Array]) -> Array:
+        """Apply `read` to the ellipsoids. Each α takes a d×d matrix, so a wide log goes in several batches."""
+        numbers = self.alphas.size * self._cmm.dimension**2
+        batches = np.array_split(self.alphas, 1 + numbers // NUMBERS_PER_BATCH)
         return np.concatenate([read(self._cmm.enclosing(alphas)) for alphas in batches])

@@ -68,13 +68,15 @@ class Adaptive(DataExplorer, Paced):
         made = self.assumptions("sigma", "B", "delta", "c")
         variance = _variance(State(sigma=made["sigma"].value))
         tip = "The noise variance that the adaptive mixture's regression assumes"
-        made["beta"] = controls.log_slider("β", variance, (variance or 1) / 1e3, (variance or 1) * 1e5, tip)
+        typical = variance or 1  # on a user's own rounds, σ has no value at first
+        made["beta"] = controls.log_slider("β", variance, typical / 1e3, typical * 1e5, tip)
         made["beta"].follow(_variance, "beta_tied")
         made["beta_tied"] = controls.switch("tie β to σ²", True, "The regression then assumes the same noise as CMM")
         return made | {"t": self.round_control(20)} | self.example_only({"seed": Stored(0)})
 
     def draw(self, state: State) -> View:
-        study, shared = self.study(state), (state.sigma, state.B, state.delta)
+        study = self.study(state)
+        shared = (state.sigma, state.B, state.delta)
         adaptive = CMM(*shared, mixture=AdaptiveMixture(state.c, state.beta))
         key = adaptive.mixture, state.sigma, state.t, getattr(state, "seed", None)
         history = self.recall(key, lambda: _history(study, adaptive, state.c))
@@ -89,12 +91,17 @@ class Adaptive(DataExplorer, Paced):
             right.line(history.rounds, history.totals[name] + confidence_term(state.sigma, state.delta), style, name)
 
         widths = {name: float(np.mean(upper - lower)) for name, (lower, upper) in bands.items()}
-        table = [
-            {"mixture": name + " (empty)" * region.is_empty, "mean width": widths[name]}
-            | {term: region.terms[term] for term in ("misfit", "complexity")}
-            | ({} if study.theta is None else {"holds θ*": region.contains(study.theta)})
-            for name, region in regions.items()
-        ]
+        table = []
+        for name, region in regions.items():
+            row = {
+                "mixture": f"{name} (empty)" if region.is_empty else name,
+                "mean width": widths[name],
+                "misfit": region.terms["misfit"],
+                "complexity": region.terms["complexity"],
+            }
+            if study.theta is not None:
+                row["holds θ*"] = region.contains(study.theta)
+            table.append(row)
         notes = [ORDER] if self.log else []
         if widths["standard"] > 0 and widths["adaptive"] > 0:
             notes.insert(0, f"The adaptive band is {widths['adaptive'] / widths['standard']:.2f} times as wide.")
@@ -103,7 +110,8 @@ class Adaptive(DataExplorer, Paced):
 
 
 def _variance(state: State) -> float | None:
-    return state.sigma and state.sigma**2
+    """Give σ², which β follows, or None while σ has no value."""
+    return None if state.sigma is None else state.sigma**2
 
 
 class _History(NamedTuple):
@@ -116,12 +124,16 @@ class _History(NamedTuple):
 
 
 def _history(study: Study, adaptive: Any, c: float) -> Steps[_History]:
+    """Go through the rounds once, and note both mixtures' squared radii on the way."""
     rounds = np.unique(np.linspace(0, len(study), MOST_CHECKPOINTS + 1).round().astype(int))
-    learner, totals = Learner(adaptive, study.dimension), []
+    learner = Learner(adaptive, study.dimension)
+    totals: dict[str, list[Array]] = {"standard": [], "adaptive": []}
     for start, end in pairwise([0, *rounds]):
         learner.extend(study.features[start:end], study.rewards[start:end])
-        data, sigma = learner.summary, adaptive.sigma
-        rss, learnt = data.rss, adaptive.mixture.terms(data, learner.state, sigma, c)
-        totals.append([sum(data.mixture_terms(sigma, c), -rss), sum(learnt, -rss)])
+        data = learner.summary
+        standard_terms = data.mixture_terms(adaptive.sigma, c)
+        adaptive_terms = adaptive.mixture.terms(data, learner.state, adaptive.sigma, c)
+        totals["standard"].append(sum(standard_terms, -data.rss))
+        totals["adaptive"].append(sum(adaptive_terms, -data.rss))
         yield end / max(len(study), 1)
-    return _History(rounds, dict(zip(("standard", "adaptive"), np.transpose(totals), strict=True)), learner.state)
+    return _History(rounds, {name: np.array(values) for name, values in totals.items()}, learner.state)

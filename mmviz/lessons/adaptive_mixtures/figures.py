@@ -23,7 +23,8 @@ def plot_width_changes(
 
 
 def _map(title: str, mismatches: Sequence[float], beta_factors: Sequence[float], changes: Array) -> Panel:
-    across, up = np.arange(len(mismatches)), np.arange(len(beta_factors))
+    across = np.arange(len(mismatches))
+    up = np.arange(len(beta_factors))
     panel = Panel(title, "mismatch ‖θ*‖²/cd", "β/σ²", x_range=(-0.5, across[-1] + 0.5), y_range=(-0.5, up[-1] + 0.5))
     for axis, values in [("x", mismatches), ("y", beta_factors)]:
         panel.ticks(axis, {i: f"{value:g}" for i, value in enumerate(values)})

@@ -15,7 +15,8 @@ from mmviz.plots.study import Study
 WIDTH = 0.5
 CENTRES = inputs.read_only(np.array([-1.6, -0.4, 0.6, 1.6]))
 HEIGHTS = inputs.read_only(np.array([0.8, -0.9, 1.3, 0.4]))
-B, TURN = 2.0, 40
+B = 2.0
+TURN = 40
 
 
 def mean_reward(actions: ArrayLike) -> Array:
@@ -29,10 +30,12 @@ def study(t: int, seed: int = 0, moving_on: bool = False) -> Study:
 
     A learner that is `moving_on` plays negative actions up to round `TURN`, and positive ones after it.
     """
-    actions, grid = example.random_actions(t), example.ACTIONS
+    actions = example.random_actions(t)
+    grid = example.ACTIONS
     if moving_on:
         actions = np.where(np.arange(t) < TURN, -abs(actions), abs(actions))
-    return Study(actions[:, None], mean_reward(actions) + example.noise(t, seed), actions, grid, grid[:, None])
+    rewards = mean_reward(actions) + example.noise(t, seed)
+    return Study(actions[:, None], rewards, played=actions, positions=grid, queries=grid[:, None])
 
 
 def bump_rounds(t: int, seed: int = 0) -> tuple[Array, Array]:
@@ -43,14 +46,20 @@ def bump_rounds(t: int, seed: int = 0) -> tuple[Array, Array]:
 
 def norm(kernel: RBF | Matern) -> float:
     """‖g*‖ in the kernel's space on the real line: ‖g‖² = ∫|ĝ(ω)|²/S(ω) dω/2π, where S is the kernel's spectrum."""
-    gaps, length = np.subtract.outer(CENTRES, CENTRES), np.asarray(kernel.length_scale).item()
+    length = np.asarray(kernel.length_scale).item()
     if isinstance(kernel, RBF):
         # The integrand is a Gaussian in ω. It stops decaying once the kernel is √2 times as wide as the bumps.
         spare = 2 * WIDTH**2 - length**2
         if spare <= 0:
             return math.inf
-        return math.sqrt(WIDTH**2 / (length * spare**0.5) * HEIGHTS @ np.exp(-(gaps**2) / (2 * spare)) @ HEIGHTS)
-    omega, nu, rate = np.linspace(-10, 10, 401) / WIDTH, kernel.nu, 2 * kernel.nu / length**2
-    power = WIDTH**2 * np.exp(-((WIDTH * omega) ** 2)) * abs(np.exp(1j * np.outer(omega, CENTRES)) @ HEIGHTS) ** 2
+        gaps = np.subtract.outer(CENTRES, CENTRES)
+        inner_products = WIDTH**2 / (length * spare**0.5) * np.exp(-(gaps**2) / (2 * spare))  # between the bumps
+        return math.sqrt(HEIGHTS @ inner_products @ HEIGHTS)
+
+    omega = np.linspace(-10, 10, 401) / WIDTH  # a bump has no power left beyond these frequencies
+    bump_power = WIDTH**2 * np.exp(-((WIDTH * omega) ** 2))
+    power = bump_power * abs(np.exp(1j * np.outer(omega, CENTRES)) @ HEIGHTS) ** 2
+    nu = kernel.nu
+    rate = 2 * nu / length**2
     spectrum = 2 * math.pi**0.5 * math.gamma(nu + 0.5) / math.gamma(nu) * rate**nu / (rate + omega**2) ** (nu + 0.5)
     return math.sqrt(np.trapezoid(power / spectrum, omega))

@@ -23,9 +23,20 @@ def _running(lower: Array, upper: Array, axis: int = 0) -> tuple[Array, Array]:
 
 def _radii(dice: Dice) -> Case:
     """Exponents in steps of 500, as exp survives one step but not two. So each wrong shift fails in its own cases."""
-    sigma, steps = dice.positive(), dice.rng.integers(3) + dice.rng.integers(dice.rng.integers(1, 5), size=dice.d)
+    sigma = dice.positive()
+    shared_steps = dice.rng.integers(3)
+    spread = dice.rng.integers(1, 5)
+    steps = shared_steps + dice.rng.integers(spread, size=dice.d)
     exponents = 500 * steps + dice.rng.uniform(3, 6, dice.d)
     return (2 * sigma**2 * exponents).round(3), dice.rng.dirichlet(np.ones(dice.d)), sigma
+
+
+def _bands(dice: Dice) -> Case:
+    """Draw lower and upper bounds for t rounds and d actions, around a level of each action's own."""
+    ends = dice.normal(2, dice.t, dice.d) + np.reshape([-2, 2], (2, 1, 1))
+    lower, upper = np.sort(ends, axis=0)
+    levels = 3 * dice.normal(dice.d)
+    return lower + levels, upper + levels
 
 
 check = Checker(
@@ -60,9 +71,7 @@ check = Checker(
     ),
     running_intersection=Exercise(
         _running,
-        lambda dice: tuple(
-            np.sort(dice.normal(2, dice.t, dice.d) + np.reshape([-2, 2], (2, 1, 1)), axis=0) + 3 * dice.normal(dice.d)
-        ),
+        _bands,
         {
             "That is the union. Keep the highest lower bound and the lowest upper bound.": (
                 lambda lower, upper: _running(upper, lower)[::-1]

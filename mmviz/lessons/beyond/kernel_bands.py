@@ -16,7 +16,8 @@ from mmviz.confidence.summary import Summary
 from mmviz.plots.sets import bands_of
 from mmviz.plots.study import Study
 
-GP, RUNNING = "GP posterior", "running intersection"
+GP = "GP posterior"
+RUNNING = "running intersection"
 ALWAYS_RESOLVED = 1e-3
 """Double precision resolves any σ/B above this, with the explorer's kernels and up to its most rounds."""
 
@@ -29,10 +30,12 @@ class Embedded(NamedTuple):
 
     def band(self, method: Method) -> Array:
         """LCBs and UCBs at the queries, (2, n); NaN for an empty set."""
-        return np.array(bands_of({"": method.confidence_set(self.summary, None)}, self.queries)[""])
+        region = method.confidence_set(self.summary, None)
+        return np.array(bands_of({"only": region}, self.queries)["only"])
 
 
 def embed(study: Study, kernel: Kernel, method: CMM) -> Embedded:
+    """Put a study into the kernel's feature space, finely enough for the method's σ and B."""
     return _embed(study, kernel, min(method.sigma / method.B, ALWAYS_RESOLVED))
 
 
@@ -47,12 +50,15 @@ def three_bands(embedded: Embedded, method: CMM) -> dict[str, Array]:
     oful = OFUL(method.sigma, method.B, method.delta, method.regulariser(1)).confidence_set(embedded.summary, None)
     lower, upper = oful.interval(embedded.queries)
     # OFUL's band is the posterior mean, give or take R/σ posterior standard deviations.
-    mean, deviation = (lower + upper) / 2, (upper - lower) / 2 * method.sigma / oful.radius
+    mean = (lower + upper) / 2
+    deviation = (upper - lower) / 2 * method.sigma / oful.radius
     reach = -NormalDist().inv_cdf(method.delta / 2) * deviation
     return {"CMM": embedded.band(method), "OFUL": np.array([lower, upper]), GP: np.array([mean - reach, mean + reach])}
 
 
 class History(NamedTuple):
+    """CMM's band after each of several rounds, from which to take the running intersection."""
+
     rounds: Array
     """Rising, (m,)."""
     bands: Array
@@ -71,9 +77,13 @@ class History(NamedTuple):
 
 
 def history(study: Study, kernel: Kernel, method: CMM, rounds: Sequence[int]) -> Steps[History]:
+    """Fit the study's first t rounds, for each t in `rounds`."""
+    fixed_design = FixedDesign(method.sigma, method.B, method.delta)
     bands = []
+    textbook = []
     for t in rounds:
         embedded = embed(study if t == len(study) else study.first(t), kernel, method)
-        bands.append([embedded.band(method), embedded.band(FixedDesign(method.sigma, method.B, method.delta))])
+        bands.append(embedded.band(method))
+        textbook.append(embedded.band(fixed_design))
         yield len(bands) / len(rounds)
-    return History(np.array(rounds), *np.swapaxes(bands, 0, 1))
+    return History(np.array(rounds), np.array(bands), np.array(textbook))

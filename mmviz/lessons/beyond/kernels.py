@@ -1,5 +1,6 @@
 """Kernel CMM and OFUL beside a Gaussian-process posterior, and the running intersection of CMM's bands."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import ClassVar
@@ -32,7 +33,9 @@ KERNELS: dict[str, Callable[[float], RBF | Matern]] = {
     "Matérn 3/2": partial(Matern, nu=1.5),
     "Matérn 1/2": partial(Matern, nu=0.5),
 }
-MOST_ROUNDS, MOST_FITS = 1_000, 100
+MOST_ROUNDS = 1_000
+MOST_FITS = 100
+ROOM_FOR_OFUL = 0.4  # the axis reaches this share of CMM's width beyond each side of its band
 LOOKS = {
     "OFUL": STYLES["OFUL"],
     "CMM": STYLES["CMM"]._replace(fill=0.15),
@@ -93,8 +96,10 @@ class Kernels(DataExplorer, Paced):
     }
 
     def make_controls(self) -> dict[str, Control]:
-        t, length = self.round_control(60), _spread(self.log) if self.log else bumps.WIDTH
-        t.value, t.max = min(t.value, MOST_ROUNDS), min(t.max, MOST_ROUNDS)
+        t = self.round_control(60)
+        t.value = min(t.value, MOST_ROUNDS)
+        t.max = min(t.max, MOST_ROUNDS)
+        length = _spread(self.log) if self.log else bumps.WIDTH
         return {
             **self.assumptions("sigma", "B", "delta", B=bumps.B),
             "action": self.action_control(-2.6, "The action in the table, and in the view over time"),
@@ -115,18 +120,21 @@ class Kernels(DataExplorer, Paced):
         return bumps.study(state.t, state.seed, state.moving_on)
 
     def draw(self, state: State) -> View:
-        study, (kernel, method) = self.study(state), _settings(state)
+        study = self.study(state)
+        kernel, method = _settings(state)
         truth = None if self.log else bumps.mean_reward(study.positions)
         chosen = int(abs(study.positions - state.action).argmin())
         if state.running:
+            # All the rounds are fitted once, so that moving t or the action costs only one more fit.
             end = State(**vars(state) | {"t": self.controls["t"].max, "action": None})
-            rounds = range(0, end.t + 1, -(-end.t // MOST_FITS))
+            rounds = range(0, end.t + 1, math.ceil(end.t / MOST_FITS))
             past = self.recall(tuple(vars(end).values()), lambda: history(self.study(end), kernel, method, rounds))
             past = past.ending(finish(history(study, kernel, method, [state.t])))
             bands = {"CMM": past.bands[-1], RUNNING: past.intersections()[-1]}
             scene = _history_scene(study, bands, truth, past, chosen)
-            thinned = f" The intersection uses one round in {rounds.step}, and the present one." * (rounds.step > 1)
-            note = "Click the left panel to choose the action." + thinned
+            note = "Click the left panel to choose the action."
+            if rounds.step > 1:
+                note += f" The intersection uses one round in {rounds.step}, and the present one."
         else:
             bands = three_bands(embed(study, kernel, method), method)
             scene = Scene(_bands_panel(study, bands, truth), alt=BANDS_ALT)
@@ -143,12 +151,15 @@ def _settings(state: State) -> tuple[RBF | Matern, CMM]:
 
 def _spread(log: Study) -> float:
     """A first length scale, which the rewards play no part in."""
-    return float(f"{log.features.var(axis=0).sum() ** 0.5:.1g}") or 1.0
+    spread = log.features.var(axis=0).sum() ** 0.5
+    to_one_digit = float(f"{spread:.1g}")
+    return to_one_digit or 1.0
 
 
 def _example_remarks(state: State, kernel: RBF | Matern) -> tuple[list[str], list[str]]:
-    """Notes and warnings."""
-    norm, warnings = bumps.norm(kernel), remarks.broken_assumptions(state, theta=0)
+    """Write the example's notes and warnings, which say whether B covers the truth's norm for this kernel."""
+    norm = bumps.norm(kernel)
+    warnings = remarks.broken_assumptions(state, theta=0)
     size = f"For this kernel the truth has norm {norm:.3g}".replace("inf", "∞")
     if norm > state.B:
         return [], [f"{size}, above B = {state.B:.3g}: no band has a guarantee.", *warnings]
@@ -156,8 +167,12 @@ def _example_remarks(state: State, kernel: RBF | Matern) -> tuple[list[str], lis
 
 
 def _log_remarks(log: Study) -> tuple[list[str], list[str]]:
-    cut = [f"A kernel costs O(t³), so only the first {MOST_ROUNDS:,} rounds are used."] * (len(log) > MOST_ROUNDS)
-    return ["Choose the kernel and its length scale, like σ and B, without these rewards."], cut
+    """Write the notes and warnings for a user's own rounds."""
+    notes = ["Choose the kernel and its length scale, like σ and B, without these rewards."]
+    warnings = []
+    if len(log) > MOST_ROUNDS:
+        warnings.append(f"A kernel costs O(t³), so only the first {MOST_ROUNDS:,} rounds are used.")
+    return notes, warnings
 
 
 def _row(name: str, band: Array, truth: Array | None, chosen: int) -> dict[str, object]:
@@ -171,9 +186,12 @@ def _bands_panel(study: Study, bands: dict[str, Array], truth: Array | None, cli
     for name, look in LOOKS.items():
         if name in bands:
             # OFUL's band can be ten times as wide as the rest, so it may leave the frame.
-            panel.band(study.positions, bands[name][0], bands[name][1], look, name, fit=name != "OFUL")
+            lower, upper = bands[name]
+            panel.band(study.positions, lower, upper, look, name, fit=name != "OFUL")
     if "OFUL" in bands:
-        panel.include(y=bands["CMM"] + 0.4 * (bands["CMM"] - bands["CMM"][::-1]))
+        lower, upper = bands["CMM"]
+        margin = ROOM_FOR_OFUL * (upper - lower)
+        panel.include(y=[lower - margin, upper + margin])
     if truth is not None:
         panel.line(study.positions, truth, "truth", TRUTH).include(y=np.array([-2.0, 2.0]))
     return sets.draw_data(panel, study)

@@ -26,8 +26,11 @@ from mmviz.widgets.data_explorer import DataExplorer
 from mmviz.widgets.explorer import State
 from mmviz.widgets.view import View, cell
 
-FIXED, MIXED = "fixed c = B²/d", "scale mixture"
-CIRCLE, FOURIER = "running example", "20 Fourier features"
+FIXED = "fixed c = B²/d"
+MIXED = "scale mixture"
+CIRCLE = "running example"
+FOURIER = "20 Fourier features"
+DOMINANT_SHARE = 0.85  # if the smallest c holds more of the wealth than this, the grid may have run out
 LOOSENESS = np.logspace(0, 4, 41)
 LOOKS = {FIXED: STYLES["CMM"]._replace(dash="dash", width=2.5, fill=0), MIXED: Style(GREEN, symbol="square", fill=0.25)}
 ALT = (
@@ -81,7 +84,8 @@ class Scales(DataExplorer, Paced):
         return super().example(state) if state.problem == CIRCLE else _fourier_study(state.t, state.seed)
 
     def draw(self, state: State) -> View:
-        study, norm_bounds = self.study(state), LOOSENESS * (_size_of_theta(self.log) if self.log else 1.0)
+        study = self.study(state)
+        norm_bounds = LOOSENESS * (_size_of_theta(self.log) if self.log else 1.0)
         key = tuple(value for name, value in vars(state).items() if name != "B")
         sweep = self.recall(key, lambda: width_sweep(study, state.sigma, norm_bounds, state.delta))
         regions = _both_sets(study, state.sigma, state.B, state.delta)
@@ -93,29 +97,33 @@ class Scales(DataExplorer, Paced):
         left = sets.draw_bands(sets.action_panel(study, "CMM's band"), study.positions, bands, LOOKS)
         middle = Panel("Width against B", "B", "mean band width", x_log=True)
         for name, look in LOOKS.items():
-            middle.line(norm_bounds, sweep[name], look, name).points(
-                state.B, widths[name], look._replace(size=13), name
-            )
+            middle.line(norm_bounds, sweep[name], look, name)
+            middle.points(state.B, widths[name], look._replace(size=13), name)
         middle.include(x=norm_bounds[[0, -1]] * [0.8, 1.25], y=0)
         scene = Scene(sets.draw_data(left, study), middle, _shares_panel(shares), alt=ALT)
 
-        table = [
-            {"CMM with": name + " (empty)" * region.is_empty, "mean width": widths[name]}
-            | {"÷ fixed": widths[name] / (widths[FIXED] or np.nan)}
-            | ({} if study.theta is None else {"holds θ*": region.contains(study.theta)})
-            for name, region in regions.items()
-        ]
+        table = []
+        for name, region in regions.items():
+            row = {
+                "CMM with": f"{name} (empty)" if region.is_empty else name,
+                "mean width": widths[name],
+                "÷ fixed": widths[name] / (widths[FIXED] or np.nan),
+            }
+            if study.theta is not None:
+                row["holds θ*"] = region.contains(study.theta)
+            table.append(row)
         notes = [f"The fixed c is {cell(state.B**2 / study.dimension)}."]
         if np.ptp(shares) > 0:
             notes[0] += f" The largest share is at c = {cell(scales[shares.argmax()])}."
-        if shares[0] > 0.85:
+        if shares[0] > DOMINANT_SHARE:
             notes.append("That is the smallest c on the grid, so a smaller one might do better still.")
         return View(scene, table, notes, empty_bands(bands) + remarks.broken_assumptions(state, study.theta))
 
 
 def wealth_shares(study: Study, sigma: float, scales: Array) -> Array:
     """Each scale's part of the averaged wealth, which is the same at every θ."""
-    totals = np.add(*study.summary.mixture_terms(sigma, scales))
+    misfits, complexities = study.summary.mixture_terms(sigma, scales)
+    totals = misfits + complexities
     wealth = np.exp((totals.min() - totals) / (2 * sigma**2))
     return wealth / wealth.sum()
 
@@ -141,17 +149,20 @@ def _size_of_theta(log: Study) -> float:
 
 def _fourier_study(t: int, seed: int) -> Study:
     """The running example's actions and noise, with 20 random Fourier features and a θ* of norm 1."""
-    phi, theta = RandomFourier(1, 20, length_scale=0.5), Sphere(20)(np.random.default_rng(1))
-    actions, grid = example.random_actions(t), example.ACTIONS
-    return Study(phi(actions), phi(actions) @ theta + example.noise(t, seed), actions, grid, phi(grid), theta)
+    phi = RandomFourier(1, 20, length_scale=0.5)
+    theta = Sphere(20)(np.random.default_rng(1))
+    actions = example.random_actions(t)
+    features = phi(actions)
+    rewards = features @ theta + example.noise(t, seed)
+    grid = example.ACTIONS
+    return Study(features, rewards, played=actions, positions=grid, queries=phi(grid), theta=theta)
 
 
 def _shares_panel(shares: Array) -> Panel:
     powers = np.log10(SCALE_GRID).round()  # on a linear axis, where bars keep one width
     panel = Panel("Share of the wealth", "c ÷ (B²/d)", "share", y_range=(0, 1.03))
-    draw_bars(panel, powers, shares, LOOKS[MIXED].colour, MIXED).level(
-        1 / len(powers), "guide", "share before any data"
-    )
+    draw_bars(panel, powers, shares, LOOKS[MIXED].colour, MIXED)
+    panel.level(1 / len(powers), "guide", "share before any data")
     panel.ticks("x", {power: f"10<sup>{power:.0f}</sup>".replace("-", "−") if power else "1" for power in powers})
     panel.axes["x"]["tickangle"] = 0
     return panel

@@ -17,6 +17,7 @@ from mmviz.widgets.view import View
 
 METHODS = {"Combined": Combined(0.5, example.B, example.DELTA), "Bernstein": Bernstein(0, 1, example.B, example.DELTA)}
 ACTIONS = np.linspace(0, np.pi / 2, 31)  # on this quarter of the circle, no mean is negative
+SCORE_PRECISION = 10  # a score has 1/(1 + this) of a click's variance
 TICKS = {0: "0", np.pi / 4: "π/4", np.pi / 2: "π/2"}
 ALT = "Left: the sets of Bernstein, and of Combined at σ = ½. Right: their bands. Both are measured from the truth."
 
@@ -54,10 +55,15 @@ class Clicks(Explorer):
         }
 
     def draw(self, state: State) -> View:
-        theta, queries, rng = state.rate * example.THETA, example.phi(ACTIONS), np.random.default_rng([1, state.seed])
+        theta = state.rate * example.THETA
+        queries = example.phi(ACTIONS)
         features = example.phi(np.random.default_rng(0).uniform(0, np.pi / 2, state.t))
         means = features @ theta
-        rewards = rng.random(state.t) < means if state.rewards == "clicks" else rng.beta(10 * means, 10 * (1 - means))
+        rng = np.random.default_rng([1, state.seed])
+        if state.rewards == "clicks":
+            rewards = (rng.random(state.t) < means).astype(float)
+        else:
+            rewards = rng.beta(SCORE_PRECISION * means, SCORE_PRECISION * (1 - means))
         regions = {name: method.fit(features, rewards) for name, method in METHODS.items()}
 
         # Measured from the truth, the sets stay in view while the rate is dragged.
@@ -66,14 +72,19 @@ class Clicks(Explorer):
         bands = {name: np.subtract(band, queries @ theta) for name, band in bands_of(regions, queries).items()}
         for name, region in regions.items():
             left.region(region.outline().points - theta, name, name)
-            right.band(ACTIONS, bands[name][0], bands[name][1], name, name)
+            lower, upper = bands[name]
+            right.band(ACTIONS, lower, upper, name, name)
         left.points(0, 0, "truth", "θ*")
         right.level(0, "truth", "true mean reward")
 
         widths = {name: float(np.mean(upper - lower)) for name, (lower, upper) in bands.items()}
         table = [
-            {"": name, "mean width": width, "÷ Combined's": width / widths["Combined"]}
-            | {"holds θ*": regions[name].contains(theta)}
+            {
+                "": name,
+                "mean width": width,
+                "÷ Combined's": width / widths["Combined"],
+                "holds θ*": regions[name].contains(theta),
+            }
             for name, width in widths.items()
         ]
         note = f"Combined assumes σ = 0.5. The noise has a standard deviation of {np.std(rewards - means):.2g}."

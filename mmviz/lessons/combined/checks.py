@@ -9,18 +9,23 @@ from mmviz.lessons.checker import Case, Checker, Dice, Exercise
 
 
 def _interval(f: Array, u: Array, r: Array, sigma: float, delta: float, slip: str = "") -> Array:
+    """Compute the damped interval, or what a student gets who makes the named `slip`."""
     weights = u if slip == "weights" else u * (2 - u)
     targets = r if slip == "targets" else f + (r - f) / (2 - u)
     centre = weights @ targets / weights.sum()
     least = 0 if slip == "least" else weights @ (centre - targets) ** 2
     squared = (weights @ (f - targets) ** 2 + 2 * sigma**2 * np.log(1 / delta) - least) / weights.sum()
-    return centre + np.array([-1, 1]) * (squared if slip == "root" else np.sqrt(squared))
+    half_width = squared if slip == "root" else np.sqrt(squared)
+    return np.array([centre - half_width, centre + half_width])
 
 
 def _rounds(dice: Dice) -> Case:
     """The rewards stay near one mean, so that the interval is never empty."""
-    sigma, dampings = dice.positive(), dice.rng.integers(1, 11, dice.t) / 10
-    return dice.normal(dice.t), dampings, dice.normal(1) + sigma / 10 * dice.normal(dice.t), sigma, dice.delta()
+    sigma = dice.positive()
+    dampings = dice.rng.integers(1, 11, dice.t) / 10
+    predictions = dice.normal(dice.t)
+    rewards = dice.normal(1) + sigma / 10 * dice.normal(dice.t)
+    return predictions, dampings, rewards, sigma, dice.delta()
 
 
 check = Checker(

@@ -27,7 +27,8 @@ def plot_penalties(alphas: Array, half_widths: Mapping[int, Array]) -> Canvas:
     panel = Panel("The centred interval, d = 1", "α", "half-width", x_log=True, y_log=True, y_range=(0.005, 3))
     panel.ticks("y", {0.01: "0.01", 0.1: "0.1", 1: "1"})
     for style, (t, width) in zip(SERIES, half_widths.items(), strict=False):
-        panel.line(alphas, width, style, f"t = {t:,}").points(alphas[width.argmin()], width.min(), style)
+        panel.line(alphas, width, style, f"t = {t:,}")
+        panel.points(alphas[width.argmin()], width.min(), style)
     for alpha in (1, 30, 900):
         panel.upright(alpha, "guide", "the three values that we use")
     return show(Scene(panel, alt="The half-width of the centred interval against α, for three numbers of rounds."))
@@ -53,5 +54,6 @@ def _curves(title: str, x: str, y: str, curves: Curves, across: Array | None = N
     """Named curves against `across`, or else against the round."""
     panel = Panel(title, x, y, **axes).include(y=0)
     for name, style in styles_for(list(curves)).items():
-        panel.line(np.arange(len(curves[name])) + 1 if across is None else across, curves[name], style, name)
+        rounds = np.arange(1, len(curves[name]) + 1)
+        panel.line(rounds if across is None else across, curves[name], style, name)
     return panel

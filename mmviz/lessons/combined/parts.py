@@ -25,6 +25,9 @@ LOOKS = {
     "damped": Style(ORANGE, "dash", fill=0),
 }
 WHOLE = STYLES["Combined"]._replace(width=1, dash="solid", fill=0.3)
+# The example's axes do not depend on B. They reach this far from θ*, which holds CMM's part at the slider's largest B.
+REACH_IN_STANDARD_ERRORS = 13
+REACH_WITHOUT_DATA = 2.5
 ALT = "Left: the parts of the combined set, and their intersection. Right: its band, and the band of its CMM part."
 
 
@@ -63,8 +66,9 @@ class Parts(DataExplorer):
         return made | {"t": self.round_control(100)} | self.example_only({"seed": Stored(0)})
 
     def draw(self, state: State) -> View:
-        study, settings = self.study(state), (state.sigma, state.B, state.delta)
-        region, alone = study.fit(Combined(*settings)), study.fit(CMM(*settings))
+        study = self.study(state)
+        region = study.fit(Combined(state.sigma, state.B, state.delta))
+        alone = study.fit(CMM(state.sigma, state.B, state.delta))
         assert isinstance(region, Intersection)
         bands = sets.bands_of({**region.parts, "Combined": region, "CMM alone": alone}, study.queries)
         for kind, names in KINDS.items():
@@ -81,10 +85,14 @@ class Parts(DataExplorer):
         actions = sets.draw_bands(sets.action_panel(study), study.positions, bands, shown, fit=study.theta is None)
         panels = [parts_panel(study, region, fit=study.theta is None)] if study.dimension > 1 else []
         if study.theta is not None:
-            # The example's axes do not depend on B. They have room for CMM's part at the largest B on the slider.
-            ends = np.array([-1, 1]) * (13 * state.sigma / np.sqrt(len(study)) if len(study) > 1 else 2.5)
-            panels[0].points(study.theta[0], study.theta[1], "truth", "θ*").include(*np.add.outer(study.theta, ends))
-            actions.include(y=ends + np.sign(ends))
+            if len(study) > 1:
+                reach = REACH_IN_STANDARD_ERRORS * state.sigma / np.sqrt(len(study))
+            else:
+                reach = REACH_WITHOUT_DATA
+            ends = np.array([-reach, reach])
+            across, up = study.theta
+            panels[0].points(across, up, "truth", "θ*").include(across + ends, up + ends)
+            actions.include(y=[-reach - 1, reach + 1])  # the true mean reward runs from −1 to 1
         warnings = remarks.empty({"Combined": region.is_empty}) + remarks.broken_assumptions(state, study.theta)
         return View(Scene(*panels, sets.draw_data(actions, study), alt=ALT), table, warnings=warnings)
 

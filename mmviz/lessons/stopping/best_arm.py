@@ -26,6 +26,10 @@ HUES = np.array([0.0, 0.6, 1.4, 2.4])
 ROUNDS = 600
 RULES = {"differences": Style(GREEN), "separate intervals": Style(INK, "dot", 2)}
 VIEW = (-0.6, 1.55)  # of both axes in the plane of θ
+BORDER_LENGTH = 5  # long enough to leave the view
+LABEL_RADIUS = 1.42
+LABEL_PULL = 3.5  # pulls a wedge's label towards the origin on the negative sides, where the view is short
+TIE_DIGITS = 9  # bounds are rounded, so that rounding error does not decide between those that the ball alone sets
 
 
 class Record(NamedTuple):
@@ -44,11 +48,11 @@ class Record(NamedTuple):
 
 def run_test(method: Method, arms: Array, sampling: str, seed: int, rounds: int = ROUNDS) -> Steps[Record]:
     """Play on past the end, so that both rules can be read from one run."""
-    count, noise = len(arms), example.noise(rounds, seed)
-    differences = arms[:, None] - arms
-    queries = np.vstack([arms, -arms, differences.reshape(-1, 2)])
-    played, rewards = np.arange(rounds) % count, np.empty(rounds)
-    margins, leaders = np.full((2, rounds), np.nan), np.zeros((2, rounds), dtype=np.intp)
+    noise = example.noise(rounds, seed)
+    played = np.arange(rounds) % len(arms)  # in turn, unless the sampling overwrites it
+    rewards = np.empty(rounds)
+    margins = {rule: np.full(rounds, np.nan) for rule in RULES}
+    leaders = {rule: np.zeros(rounds, dtype=np.intp) for rule in RULES}
     for t in range(1, rounds + 1):
         rewards[t - 1] = arms[played[t - 1]] @ example.THETA + noise[t - 1]
         features = arms[played[:t]]
@@ -56,34 +60,56 @@ def run_test(method: Method, arms: Array, sampling: str, seed: int, rounds: int 
         yield t / rounds
         if region.is_empty:
             continue
-        # Rounded, so that rounding error does not decide between bounds that the ball alone sets.
-        lower, negated_upper, direct = np.split(region.lcb(queries).round(9), [count, 2 * count])
-        leads = np.stack([direct.reshape(count, count), lower[:, None] + negated_upper])
-        leads[:, range(count), range(count)] = np.inf
-        margins[:, t - 1], leaders[:, t - 1] = leads.min(axis=2).max(axis=1), leads.min(axis=2).argmax(axis=1)
-        if count <= t < rounds and sampling == "largest UCB":
-            played[t] = negated_upper.argmin()
-        elif count <= t < rounds and sampling == "most informative":
-            leader = leaders[0, t - 1]
-            in_doubt = differences[leader, leads[0, leader].argmin()]
-            played[t] = _most_informative(arms, features.T @ features + method.regulariser(2) * np.eye(2), in_doubt)
-    return Record(played, rewards, dict(zip(RULES, margins, strict=True)), dict(zip(RULES, leaders, strict=True)))
+
+        leads, upper = _lead_bounds(region, arms)
+        for rule in RULES:
+            arms_margins = leads[rule].min(axis=1)
+            margins[rule][t - 1] = arms_margins.max()
+            leaders[rule][t - 1] = arms_margins.argmax()
+
+        may_choose = len(arms) <= t < rounds  # each arm is played once first
+        if may_choose and sampling == "largest UCB":
+            played[t] = upper.argmax()
+        elif may_choose and sampling == "most informative":
+            leader = leaders["differences"][t - 1]
+            rival = leads["differences"][leader].argmin()
+            A = features.T @ features + method.regulariser(2) * np.eye(2)
+            played[t] = _most_informative(arms, A, arms[leader] - arms[rival])
+    return Record(played, rewards, margins, leaders)
+
+
+def _lead_bounds(region: ConfidenceSet, arms: Array) -> tuple[dict[str, Array], Array]:
+    """Tabulate each rule's lower bound on the lead of arm i over arm j. Also returns each arm's UCB."""
+    count = len(arms)
+    differences = (arms[:, None] - arms).reshape(count * count, -1)
+    bounds = region.lcb(np.vstack([arms, -arms, differences])).round(TIE_DIGITS)  # one call is quicker than three
+    lower, negated_upper, direct = np.split(bounds, [count, 2 * count])
+    upper = -negated_upper
+    leads = {"differences": direct.reshape(count, count), "separate intervals": lower[:, None] - upper}
+    for table in leads.values():
+        np.fill_diagonal(table, np.inf)  # an arm is not its own rival
+    return leads, upper
 
 
 def _most_informative(arms: Array, A: Array, x: Array) -> np.intp:
     """The arm that lowers xᵀA⁻¹x the most, by the Sherman–Morrison formula."""
     solved = arms @ np.linalg.inv(A)
-    return np.argmax((solved @ x) ** 2 / (1 + np.vecdot(solved, arms)))
+    drops = (solved @ x) ** 2 / (1 + np.vecdot(solved, arms))
+    return np.argmax(drops)
 
 
 def wedge_panel(title: str, hues: Array, region: ConfidenceSet, name: str) -> Panel:
     """The plane of θ, cut into the wedges in which each arm is the best. `hues` rise, and span less than a turn."""
     panel = Panel(title, "θ<sub>1</sub>", "θ<sub>2</sub>", x_range=VIEW, y_range=VIEW, equal=True)
-    borders = (hues + np.r_[hues[1:], hues[0] + 2 * np.pi]) / 2
-    across, up = (np.outer(part, [0, 5]) for part in example.phi(borders).T)
+    next_hues = np.append(hues[1:], hues[0] + 2 * np.pi)
+    borders = (hues + next_hues) / 2
+    across, up = (np.outer(part, [0, BORDER_LENGTH]) for part in example.phi(borders).T)
     panel.line(across, up, STYLES["guide"]._replace(dash="solid"))
-    middles = example.phi((borders + np.r_[borders[-1] - 2 * np.pi, borders[:-1]]) / 2)
-    places = middles * 1.42 / np.maximum(1, -3.5 * middles.min(axis=1, keepdims=True))  # inside the view
+
+    previous_borders = np.append(borders[-1] - 2 * np.pi, borders[:-1])
+    middles = example.phi((borders + previous_borders) / 2)
+    pull = np.maximum(1, -LABEL_PULL * middles.min(axis=1, keepdims=True))
+    places = middles * LABEL_RADIUS / pull
     panel.text(places[:, 0], places[:, 1], [f"<b>arm {arm}</b>" for arm in range(len(hues))])
     panel.region(region.outline().points, STYLES[name]._replace(fill=0.25), "confidence set")
     return panel.points(example.THETA[0], example.THETA[1], "truth", "θ*")
@@ -99,7 +125,8 @@ def plot_wedges(hues: Array, regions: Mapping[int, ConfidenceSet]) -> Canvas:
 
 def plot_intervals(intervals: Mapping[str, tuple[Sequence[str], Array, Array, Array]]) -> Canvas:
     """The arms' panel and then the leads', each from its intervals' labels, their two ends, and the true values."""
-    panels, axes = [], [("arm", "mean reward"), ("arms compared", "difference in mean reward")]
+    axes = [("arm", "mean reward"), ("arms compared", "difference in mean reward")]
+    panels = []
     for (title, (labels, lower, upper, truth)), (across, up) in zip(intervals.items(), axes, strict=True):
         places = np.arange(len(labels))
         panel = Panel(title, across, up, x_range=(-0.5, len(labels) - 0.5), y_range=(-0.7, 1.7))
@@ -164,8 +191,9 @@ class Stopping(Paced):
         }
 
     def draw(self, state: State) -> View:
-        hues = np.r_[state.hue, HUES[1:]]
-        arms, method = example.phi(hues), ucb_methods(example.SIGMA, example.B, state.delta, example.C)[state.method]
+        hues = np.append(state.hue, HUES[1:])
+        arms = example.phi(hues)
+        method = ucb_methods(example.SIGMA, example.B, state.delta, example.C)[state.method]
         key = state.method, state.sampling, state.hue, state.delta, state.seed
         record = self.recall(key, lambda: run_test(method, arms, state.sampling, state.seed))
         region = method.fit(arms[record.played[: state.t]], record.rewards[: state.t])
@@ -173,7 +201,9 @@ class Stopping(Paced):
         margins = Panel(
             "The leader's margin", "round t", "margin", x_range=(1, ROUNDS), y_range=(-0.8, 0.4), x_log=True
         )
-        gaps, table = np.max(arms @ example.THETA) - arms @ example.THETA, []
+        means = arms @ example.THETA
+        gaps = means.max() - means
+        table = []
         for rule, style in RULES.items():
             margins.line(np.arange(1, ROUNDS + 1), record.margins[rule], style, rule)
             end = record.end(rule, state.tolerance)

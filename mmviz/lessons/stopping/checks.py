@@ -14,7 +14,9 @@ def _leads(dice: Dice) -> Case:
     """The least lead of each arm over each other, among a few vectors of means. Some tie, and some are tiny."""
     arms = min(dice.t, 6)
     means = (2 * dice.normal(arms) + 2 * dice.normal(dice.d, arms)).round()
-    return ((means[:, :, None] - means[:, None]).min(axis=0) / 10.0 ** dice.rng.integers(7),)
+    least_leads = (means[:, :, None] - means[:, None]).min(axis=0)
+    shrinkage = 10.0 ** dice.rng.integers(7)
+    return (least_leads / shrinkage,)
 
 
 check = Checker(

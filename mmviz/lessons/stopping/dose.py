@@ -20,23 +20,31 @@ from mmviz.widgets.view import View
 
 DOSES = np.linspace(0, 1, 101)
 FEATURES = np.column_stack([DOSES, DOSES**2])
-THETA, SIGMA, B, LIMIT = np.array([0.4, 0.8]), 0.1, 2.0, 0.6
+THETA = np.array([0.4, 0.8])
+SIGMA = 0.1
+B = 2.0
+LIMIT = 0.6
 EFFECTS = FEATURES @ THETA
+LARGEST_SAFE_DOSE = DOSES[EFFECTS <= LIMIT][-1]
 ROUNDS = 100
 RULES = {"by the UCB": STYLES["CMM"], "by the estimate": STYLES["AMM"]._replace(dash="solid")}
 
 
 def run_trial(method: CMM, rule: str, seed: int) -> Steps[tuple[Indices, Array]]:
     """Each patient's dose, as an index, and side effect. Both rules start at the dose that B alone shows to be safe."""
-    given, effects = np.zeros(ROUNDS, dtype=np.intp), np.empty(ROUNDS)
+    given = np.zeros(ROUNDS, dtype=np.intp)
+    effects = np.empty(ROUNDS)
     noise = SIGMA * np.random.default_rng(seed).normal(size=ROUNDS)
     for t in range(ROUNDS):
-        features, seen = FEATURES[given[:t]], effects[:t]
-        if t and rule == "by the estimate":
+        features = FEATURES[given[:t]]
+        seen = effects[:t]
+        if t > 0 and rule == "by the estimate":
             estimate = np.linalg.solve(features.T @ features + method.regulariser(2) * np.eye(2), features.T @ seen)
             given[t] = np.flatnonzero(FEATURES @ estimate <= LIMIT)[-1]
-        elif not (region := method.fit(features, seen)).is_empty:  # with an empty set, the dose stays 0
-            given[t] = np.flatnonzero(region.ucb(FEATURES) <= LIMIT)[-1]
+        else:
+            region = method.fit(features, seen)
+            if not region.is_empty:  # with an empty set, the dose stays 0
+                given[t] = np.flatnonzero(region.ucb(FEATURES) <= LIMIT)[-1]
         effects[t] = EFFECTS[given[t]] + noise[t]
         yield t / ROUNDS
     return given, effects
@@ -76,26 +84,33 @@ class SafeDose(Paced):
         }
 
     def draw(self, state: State) -> View:
-        method, t, largest = CMM(state.sigma, state.B, state.delta), state.t, DOSES[EFFECTS <= LIMIT][-1]
+        method = CMM(state.sigma, state.B, state.delta)
+        t = state.t
         doses = Panel("The doses given", "patient", "dose", x_range=(0, ROUNDS + 1), y_range=(0, 1.03))
-        trials, table = {}, []
+        trials = {}
+        table = []
         for rule, style in RULES.items():
             key = state.sigma, state.B, state.delta, state.seed, rule
-            trials[rule] = self.recall(key, partial(run_trial, method, rule, state.seed))
-            given = DOSES[trials[rule][0][:t]]
+            chosen, effects = self.recall(key, partial(run_trial, method, rule, state.seed))
+            trials[rule] = chosen[:t], effects[:t]
+            given = DOSES[chosen[:t]]
             doses.line(np.arange(1, t + 1), given, style, rule)
             last = f"{given[-1]:.2f}" if t else "–"
-            table.append({"rule": rule, "last dose": last, "unsafe doses": f"{np.sum(given > largest)} of {t}"})
-        doses.level(largest, "threshold")
+            unsafe = np.sum(given > LARGEST_SAFE_DOSE)
+            table.append({"rule": rule, "last dose": last, "unsafe doses": f"{unsafe} of {t}"})
+        doses.level(LARGEST_SAFE_DOSE, "threshold")
 
-        chosen, effects = trials["by the UCB"][0][:t], trials["by the UCB"][1][:t]
+        chosen, effects = trials["by the UCB"]
         region = method.fit(FEATURES[chosen], effects)
         lower, upper = np.full((2, len(DOSES)), np.nan) if region.is_empty else region.interval(FEATURES)
         band = Panel("What the UCB rule knows", "dose", "side effect", x_range=(0, 1), y_range=(-0.3, 1.5))
-        band.band(DOSES, lower, upper, "CMM", "by the UCB").points(
-            DOSES[chosen], effects, STYLES["observation"]._replace(size=5), "a patient"
-        )
-        band.line(DOSES, EFFECTS, "truth", "true mean").level(LIMIT, "threshold", "limit")
+        band.band(DOSES, lower, upper, "CMM", "by the UCB")
+        band.points(DOSES[chosen], effects, STYLES["observation"]._replace(size=5), "a patient")
+        band.line(DOSES, EFFECTS, "truth", "true mean")
+        band.level(LIMIT, "threshold", "limit")
+
+        notes = [f"The largest safe dose is {LARGEST_SAFE_DOSE:.2f}."]
         warnings = remarks.broken_assumptions(state, THETA, SIGMA)
-        warnings += ["The set is empty, so the UCB rule stops dosing."] if region.is_empty else []
-        return View(Scene(band, doses, alt=ALT), table, [f"The largest safe dose is {largest:.2f}."], warnings)
+        if region.is_empty:
+            warnings.append("The set is empty, so the UCB rule stops dosing.")
+        return View(Scene(band, doses, alt=ALT), table, notes, warnings)

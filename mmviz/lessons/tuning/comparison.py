@@ -22,7 +22,8 @@ RANDOM = {"Random search": STYLES["Uniform"]}
 
 def trailing_mean(curves: Array, window: int) -> Array:
     """At each round, the mean of the last `window` rounds, or of all so far if there are fewer."""
-    totals, rounds = np.cumsum(curves, axis=-1), np.arange(1, curves.shape[-1] + 1)
+    totals = np.cumsum(curves, axis=-1)
+    rounds = np.arange(1, curves.shape[-1] + 1)
     earlier = np.where(rounds > window, np.roll(totals, window, axis=-1), 0)
     return (totals - earlier) / np.minimum(rounds, window)
 
@@ -41,7 +42,9 @@ def lead_panel(curves: Mapping[str, Array], method: str, rival: str, paired: boo
     """`method`'s mean accuracy so far, less `rival`'s, in a band of two standard errors."""
     rounds = np.arange(1, curves[method].shape[1] + 1)
     first, second = (trailing_mean(curves[name], len(rounds)) for name in (method, rival))
-    mean, style = (first - second).mean(axis=0), (styles_for(list(curves)) | RANDOM)[method]
+    mean = (first - second).mean(axis=0)
+    styles = styles_for(list(curves)) | RANDOM
+    style = styles[method]
     panel = Panel(f"{method} − {rival}", "round t", "lead so far ± 2 standard errors").level(0, "guide")
     error = 2 * lead_error(first, second, paired)
     panel.band(rounds, mean - error, mean + error, style._replace(width=0, fill=0.22), fit=False)
@@ -100,7 +103,8 @@ class Tuning(Explorer):
         scene = Scene(*(panel.upright(state.t, "guide") for panel in panels), alt=ALT)
 
         means = {name: each[:, : state.t].mean(axis=1) for name, each in curves.items()}
-        rival, table = means[state.rival], []
+        rival = means[state.rival]
+        table = []
         for name, own in means.items():
             lead = Estimate(float(np.mean(own - rival)), float(lead_error(own, rival, state.paired)))
             table.append(
@@ -111,11 +115,15 @@ class Tuning(Explorer):
                     "the talk": saved.talk(state.dataset, name),
                 }
             )
-        wins = np.sum(means[state.method] > rival)
+        if state.method == state.rival:
+            contest = "Choose a rival other than the method."
+        else:
+            wins = np.sum(means[state.method] > rival)
+            contest = (
+                f"Over rounds 1 to {state.t}, {state.method} beats {state.rival} in {wins} of {len(rival)} repeats."
+            )
         notes = [
-            f"Over rounds 1 to {state.t}, {state.method} beats {state.rival} in {wins} of {len(rival)} repeats."
-            if state.method != state.rival
-            else "Choose a rival other than the method.",
+            contest,
             "The table's ± is one standard error. The talk's figures are for a whole run, with unknown settings.",
         ]
         return View(scene, table, notes)

@@ -36,7 +36,8 @@ def plot_closest_fit(accuracy: Array, closest: Array) -> Canvas:
 
 def plot_slices(accuracy: Array, bands: Mapping[int, tuple[Array, Array]]) -> Canvas:
     """One row of the map, in CMM's band after each number of rounds."""
-    grid, panels = np.linspace(-1, 1, len(accuracy)), []
+    grid = np.linspace(-1, 1, len(accuracy))
+    panels = []
     for t, (lower, upper) in bands.items():
         missed = (accuracy < lower) | (accuracy > upper)
         panel = Panel(f"gamma = 0.1, after {t:,} rounds", "penalty C", "accuracy", y_range=(-0.15, 1.6))
@@ -50,7 +51,8 @@ def plot_slices(accuracy: Array, bands: Mapping[int, tuple[Array, Array]]) -> Ca
 
 def _map(title: str, accuracy: Array) -> Panel:
     side = math.isqrt(len(accuracy))
-    grid, edge = np.linspace(-1, 1, side), side / (side - 1)
+    grid = np.linspace(-1, 1, side)
+    edge = side / (side - 1)  # half a square beyond the last point
     panel = Panel(title, "penalty C", "gamma", x_range=(-edge, edge), y_range=(-edge, edge))
     draw_map(panel, grid, grid, accuracy.reshape(side, side))
     return panel.ticks("x", PENALTY_TICKS).ticks("y", {-1: "0.001", 0: "0.1", 1: "10"})

@@ -9,4 +9,5 @@ class Task(task.Task):
 
     def validation_score(self, action: Array) -> float:
         """The score on all validation rows, for one point of [−1, 1]ᵏ."""
-        return self._outcome_at(*action)[0].mean()
+        validation, _test = self._outcome_at(*action)
+        return validation.mean()

@@ -17,6 +17,11 @@ from mmviz.tuning.tuner import Trials
 
 Rows = dict[tuple[int, str], dict[str, str]]
 
+COUNTS = ("repeat", "empty_rounds")
+"""These columns hold whole numbers. The other measures lie between 0 and 1."""
+EXACT_INTEGERS = 2**53
+"""From here on, two different whole numbers can be the same float."""
+
 
 def misfit(run: Trials) -> float:
     """The root-mean-square distance of the validation scores from their best linear fit in the features."""
@@ -34,13 +39,15 @@ class ResultsFile:
 
     def finished(self) -> set[int]:
         """The repeats that need no more work. Raises `ValueError` if the files hold anything but this experiment."""
-        rows, curves = self.rows(), self._curves()
+        rows = self.rows()
+        curves = self._curves()
         whole = {repeat for repeat, _ in rows if all((repeat, method) in rows for method in METHODS)}
         return {repeat for repeat in whole if self.curves_path is None or str(repeat) in curves}
 
     def add(self, repeat: int, trials: Mapping[str, Trials]) -> None:
         """Save a repeat. The files are read afresh, in case they were changed while it ran."""
-        rows, curves = self.rows(), self._curves()
+        rows = self.rows()
+        curves = self._curves()
         for method, run in trials.items():
             scores = run.test_scores
             measured = scores.mean(), scores.max(), scores[run.best_round], misfit(run), run.empty_rounds
@@ -56,7 +63,7 @@ class ResultsFile:
         columns = dict.fromkeys([*self.columns, *(name for row in rows.values() for name in row)])
         writer = csv.DictWriter(text, list(columns), lineterminator="\n")
         writer.writeheader()
-        writer.writerows(rows[key] for key in sorted(rows, key=lambda key: (key[0], METHODS.index(key[1]))))
+        writer.writerows(sorted(rows.values(), key=lambda row: (int(row["repeat"]), METHODS.index(row["method"]))))
         write_file(self.path, text.getvalue())
 
     def rows(self) -> Rows:
@@ -76,13 +83,13 @@ class ResultsFile:
                 raise _refusal(self.path, f"has an unknown method, {row['method']!r}, in row {line}")
             self._check_settings(self.path, row, f" in row {line}")
             for name in ("repeat", *MEASURES):
-                number, is_count = _number(row[name]), name in ("repeat", "empty_rounds")
-                if not (number >= 0 and (number.is_integer() if is_count else number <= 1)):
+                if not _is_possible(name, _number(row[name])):
                     raise _refusal(self.path, f"has an impossible {name}, {row[name]!r}, in row {line}")
-            key = int(float(row["repeat"])), row["method"]
-            if key in rows:
-                raise _refusal(self.path, f"has a second row for {key[1]} in repeat {key[0]}, in row {line}")
-            rows[key] = row | self.settings | {"repeat": str(key[0])}
+            repeat = int(float(row["repeat"]))
+            method = row["method"]
+            if (repeat, method) in rows:
+                raise _refusal(self.path, f"has a second row for {method} in repeat {repeat}, in row {line}")
+            rows[repeat, method] = row | self.settings | {"repeat": str(repeat)}
         return rows
 
     def _curves(self) -> dict[str, Any]:
@@ -101,8 +108,15 @@ class ResultsFile:
         for name, wanted in self.settings.items():
             found = saved.get(name, "")
             # A spreadsheet may respell a number, as 2.50E-03 for 0.0025.
-            if found != wanted and not (_number(found) == _number(wanted) and _number(wanted) < 2**53):
+            is_same_number = _number(found) == _number(wanted) and _number(wanted) < EXACT_INTEGERS
+            if found != wanted and not is_same_number:
                 raise _refusal(path, f"holds a run with other settings: {name} is {found!r}{place}, not {wanted!r}")
+
+
+def _is_possible(column: str, number: float) -> bool:
+    if column in COUNTS:
+        return number >= 0 and number.is_integer()
+    return 0 <= number <= 1
 
 
 def _refusal(path: Path, reason: str) -> ValueError:

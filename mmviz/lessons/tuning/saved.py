@@ -40,7 +40,8 @@ def results(name: str) -> Scoreboard:
         raise ValueError(f"name must be one of {', '.join(TITLES)}, not {name!r}")
     rows = list(csv.DictReader((FOLDER / f"{name}.csv").read_text(encoding="utf-8").splitlines()))
     with (FOLDER / f"{name}.curves.npz").open("rb") as file, np.load(file) as saved:
-        curves = np.stack([saved[str(repeat)] for repeat in range(len(rows) // len(METHODS))], axis=1, dtype=float)
+        repeats = len(rows) // len(METHODS)
+        curves = np.stack([saved[str(repeat)] for repeat in range(repeats)], axis=1, dtype=float)
     curves.flags.writeable = False
     return Scoreboard.of(rows, dict(zip(METHODS, curves, strict=True)))
 

@@ -26,7 +26,9 @@ class Estimate(NamedTuple):
     def __format__(self, spec: str) -> str:
         """`spec` formats the mean; the error gets the same digits and no sign."""
         spec = spec or ".3f"
-        return f"{self.mean:{spec}}" + ("" if np.isnan(self.error) else f" ± {self.error:{spec.lstrip('+')}}")
+        if np.isnan(self.error):
+            return f"{self.mean:{spec}}"
+        return f"{self.mean:{spec}} ± {self.error:{spec.lstrip('+')}}"
 
 
 def lead_error(first: Array, second: Array, paired: bool) -> Array:

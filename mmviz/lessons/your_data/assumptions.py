@@ -21,8 +21,13 @@ from mmviz.widgets.controls import Control, Stored
 from mmviz.widgets.explorer import State
 from mmviz.widgets.view import View
 
-RUNS, ROUNDS = 500, 100
+RUNS = 500
+ROUNDS = 100
 REACH = 2.4
+"""The reward axis runs this far to each side of zero."""
+EDGE = 0.96 * REACH
+"""A reward beyond this is drawn here, as a cross."""
+SLIDER_ROUNDING = 1e-9
 ALT = (
     "Left: one run's observations, CMM's band and the true mean reward. Right: by round, the share of runs whose band "
     "has missed the truth, and the shares in which the residual test fails or the set is empty."
@@ -61,15 +66,19 @@ def broken_runs(method: CMM, noise: str, bend: float, drift: float, runs: int, r
 
     θ* starts as the example's, and turns steadily through the angle `drift`.
     """
-    thetas = example.phi(np.arctan2(*example.THETA[::-1]) + np.linspace(0, drift, rounds))
+    first_angle = np.arctan2(example.THETA[1], example.THETA[0])
+    thetas = example.phi(first_angle + np.linspace(0, drift, rounds))
     rng = np.random.default_rng(seed)
     actions = rng.uniform(-np.pi, np.pi, (runs, rounds))
     rewards = true_mean(actions, thetas, bend) + example.SIGMA * NOISES[noise](rng, (runs, rounds))
-    features, queries = example.phi(actions[..., None]), example.phi(CHECKED_ACTIONS)
+    features = example.phi(actions[..., None])
+    queries = example.phi(CHECKED_ACTIONS)
+    linear = thetas @ queries.T
     # The bend has one sign at a and at a + π, so it must fit both above and below the linear part.
-    linear, room = thetas @ queries.T, abs(bend * np.cos(2 * CHECKED_ACTIONS))
+    bend_sizes = abs(bend * np.cos(2 * CHECKED_ACTIONS))
     missed, empty, alarmed = np.zeros((3, runs, rounds), bool)
-    data, failed = Summary.empty(2, (runs,), np.inf), np.zeros(runs, bool)
+    failed = np.zeros(runs, bool)
+    data = Summary.empty(2, batch=(runs,), negligible=np.inf)
     for t in range(rounds):
         data = data.after(features[:, t : t + 1], rewards[:, t : t + 1])
         region = method.confidence_set(data, None)
@@ -77,21 +86,25 @@ def broken_runs(method: CMM, noise: str, bend: float, drift: float, runs: int, r
         failed |= region._empty | ~region._contains(thetas[t])
         if bend and not failed.all():
             lower, upper = region._interval(queries)
-            failed |= ((lower > linear[t] - room) | (upper < linear[t] + room)).any(axis=1)
-        missed[:, t], empty[:, t] = failed, region._empty
+            is_outside = (lower > linear[t] - bend_sizes) | (upper < linear[t] + bend_sizes)
+            failed |= is_outside.any(axis=1)
+        missed[:, t] = failed
+        empty[:, t] = region._empty
         alarmed[:, t] = data.rss > rss_limit(t + 1, method.sigma, method.delta)
         yield (t + 1) / rounds
     return Runs(actions, rewards, missed, empty, alarmed, thetas)
 
 
 def assumptions_scene(runs: Runs, band: Band, bend: float, t: int) -> Scene:
+    """Draw the first run and its `band` after round t, beside the shares of all runs that miss or are warned."""
     one = Panel("The first run", "action a", "reward", x_range=(-3.3, 3.3), y_range=(-REACH, REACH))
     one.ticks("x", ANGLE_TICKS)
+    actions = runs.actions[0, :t]
     rewards = runs.rewards[0, :t]
-    is_off = abs(rewards) > 0.96 * REACH
-    one.points(runs.actions[0, :t][~is_off], rewards[~is_off], STYLES["observation"]._replace(colour=GREY, size=6))
-    edge = Style(GREY, symbol="x", size=10)
-    one.points(runs.actions[0, :t][is_off], 0.96 * REACH * np.sign(rewards[is_off]), edge, "off the scale")
+    is_off = abs(rewards) > EDGE
+    one.points(actions[~is_off], rewards[~is_off], STYLES["observation"]._replace(colour=GREY, size=6))
+    cross = Style(GREY, symbol="x", size=10)
+    one.points(actions[is_off], EDGE * np.sign(rewards[is_off]), cross, "off the scale")
     one.band(example.ACTIONS, *band, "CMM", "CMM")
     one.line(example.ACTIONS, true_mean(example.ACTIONS, runs.thetas[t - 1], bend), "truth", "true mean reward")
 
@@ -157,7 +170,8 @@ class Assumptions(Paced):
         }
 
     def draw(self, state: State) -> View:
-        method, t = CMM(state.sigma, state.B, example.DELTA, example.C), state.t
+        method = CMM(state.sigma, state.B, example.DELTA, example.C)
+        t = state.t
         runs = self.recall(
             (method, state.noise, state.bend, state.drift, state.seed),
             lambda: broken_runs(method, state.noise, state.bend, state.drift, RUNS, ROUNDS, state.seed),
@@ -173,14 +187,19 @@ class Assumptions(Paced):
         }
         table = [{f"at round {t}": name, "runs": f"{np.mean(event):.1%}"} for name, event in events.items()]
         faults = {
-            f"σ is below the true noise level {example.SIGMA}": state.sigma < example.SIGMA - 1e-9,
-            "B is below ‖θ*‖ = 1": state.B < 1 - 1e-9,
+            f"σ is below the true noise level {example.SIGMA}": state.sigma < example.SIGMA - SLIDER_ROUNDING,
+            "B is below ‖θ*‖ = 1": state.B < 1 - SLIDER_ROUNDING,
             f"{state.noise} noise is not sub-Gaussian": state.noise != "Gaussian",
             "the mean reward is not linear in the features": state.bend != 0,
             "θ* drifts": state.drift != 0,
         }
         broken = [fault for fault, is_broken in faults.items() if is_broken]
-        notes = [] if broken else [f"Every assumption holds, so at most {example.DELTA:.0%} of runs should miss."]
-        notes += ["The first run's set is empty, so it has no band."] * region.is_empty
-        warnings = [f"No guarantee: {'; '.join(broken)}."] * bool(broken)
+        notes = []
+        warnings = []
+        if broken:
+            warnings.append(f"No guarantee: {'; '.join(broken)}.")
+        else:
+            notes.append(f"Every assumption holds, so at most {example.DELTA:.0%} of runs should miss.")
+        if region.is_empty:
+            notes.append("The first run's set is empty, so it has no band.")
         return View(assumptions_scene(runs, band, state.bend, t), table, notes, warnings)
