@@ -25,6 +25,8 @@ def finish(steps: Steps[T], bar: str | None = None) -> T:
                 shown.update(next(steps) - shown.n)
     except StopIteration as end:
         return end.value
+    finally:
+        steps.close()  # after an interruption, the work can then tidy up at once
 
 
 def part_of(steps: Steps[T], index: int, count: int) -> Steps[T]:
@@ -34,3 +36,5 @@ def part_of(steps: Steps[T], index: int, count: int) -> Steps[T]:
             yield (index + next(steps)) / count
     except StopIteration as end:
         return end.value
+    finally:
+        steps.close()

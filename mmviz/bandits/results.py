@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mmviz.bandits.actions import Box
-from mmviz.bandits.fingerprints import fingerprint
+from mmviz.bandits.declarations import digest
 from mmviz.bandits.policies import LinUCB, Policy
 from mmviz.bandits.problems import LinearBandit
 from mmviz.bandits.regret_bounds import covering_ellipsoid, worst_case_regret
@@ -31,6 +31,11 @@ def cell_for_name(name: str) -> str:
 
 def name_in_cell(cell: str) -> str:
     return re.sub(f"^'(?={FORMULA})", "", cell)
+
+
+def cells_for_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    """A method's settings, with any text made safe for a spreadsheet."""
+    return {name: cell_for_name(value) if isinstance(value, str) else value for name, value in settings.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,7 +190,7 @@ class Results:
         -------
         DataFrame
             A row for each policy, repeat and round, with its records, its `bounds`, and the settings that made it.
-            `experiment` is a digest of the whole problem and policy, less their seeds.
+            `experiment` is a digest of what the problem, the method and the policy declare, apart from seeds.
         """
         import pandas as pd
 
@@ -214,14 +219,15 @@ class Results:
     def _settings(self, name: str) -> dict[str, Any]:
         policy, problem, dimension = self.policies[name], self.problem, self.theta[name].shape[1]
         method = policy.method if isinstance(policy, Policy) else None
+        settings = {} if method is None else settings_of(method, dimension)
         return {
             "policy": cell_for_name(name),
             "rule": type(policy).__name__,
-            **({} if method is None else settings_of(method, dimension)),
+            **cells_for_settings(settings),
             "d": dimension,
             "horizon": self.rounds,
             "noise": problem.noise,
             "noise_sigma": problem.sigma,
             "seed": self.seed,
-            "experiment": "x" + fingerprint([problem, self._sample, policy]),  # the letter keeps it text in a CSV
+            "experiment": digest([problem, self._sample, policy, method, settings]),
         }

@@ -1,15 +1,17 @@
 """A policy at play, behind one interface for the simulator and the tuner: `choose`, `observe`, `empty_rounds`."""
 
 import copy
-import random
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from mmviz.bandits.actions import ActionSet, Box
-from mmviz.bandits.fingerprints import Seen, fingerprint, state_of
+from mmviz.bandits.parts import Snapshot, held_as_data, parts_of
 from mmviz.bandits.policies import Policy, Run, fallback_set
 from mmviz.bandits.scores import MeanReward, Score
+from mmviz.bandits.seeding import reseed, seeded_global_generators, stand_ins_for_global_generators
 from mmviz.confidence import inputs
 from mmviz.confidence.inputs import Array
 from mmviz.confidence.methods import Method
@@ -29,9 +31,9 @@ def is_policy(thing: Any) -> bool:
 
 
 def unplayed(given: Any, name: str = "policy") -> Any:
-    """A policy to describe the runs by: a copy of the one given, or one that the given function made."""
+    """A new policy: a copy of the one given, or one that the given function made."""
     if is_policy(given):
-        return _fresh_copy(given, {})
+        return _fresh_copy(given)[0]
     if callable(given):
         try:
             given = given()
@@ -45,61 +47,81 @@ def unplayed(given: Any, name: str = "policy") -> Any:
     return given
 
 
-def _fresh_copy(policy: Any, copies: dict[int, Any]) -> Any:
-    """A deep copy, without the rounds that a `Policy` has learnt."""
+def _fresh_copy(policy: Any) -> tuple[Any, dict[int, Any]]:
+    """A deep copy without the rounds that a `Policy` has learnt, and the copy of each part, by the original's id."""
+    copies = stand_ins_for_global_generators()
+    stand_ins = set(copies)
     try:
         fresh = copy.deepcopy(policy, copies)
     except TypeError as error:
         raise TypeError(f"each run plays a deep copy, but {policy!r:.60} has none: {error}. {AFRESH}") from error
     if isinstance(fresh, Policy):
         fresh._run = fresh._labels = None
-    return fresh
+    return fresh, {key: part for key, part in copies.items() if key not in stand_ins}
 
 
-def _reseed(part: Any, rng: "np.random.Generator") -> None:
-    """Otherwise every repeat would toss the same coins. The old seed still matters, as the new depends on it."""
-    if isinstance(part, Policy):
-        part.seed = int(np.random.default_rng([part.seed or 0, int(rng.integers(2**32))]).integers(2**32))
-        _reseed(part._run and part._run.rng, rng)
-    elif isinstance(part, np.random.Generator):
-        part.bit_generator.state = type(part.bit_generator)([part.integers(2**32), rng.integers(2**32)]).state
-    elif isinstance(part, np.random.RandomState | random.Random):
-        part.seed(int(2**32 * part.random()) ^ int(rng.integers(2**32)))
-
-
-def start_run(
-    given: Any, dimension: int, rng: "np.random.Generator", batch: tuple[int, ...] = (), sample: Any = None
-) -> "Run | AgentRun":
-    """Start a policy, or one that a function makes. Only lock step takes a `batch` of more than one run.
-
-    If there are other runs, `sample` is what `unplayed` gave. A run must leave its class as it was.
-    """
+def start_run(given: Any, dimension: int, rng: "np.random.Generator", batch: tuple[int, ...] = ()) -> "Run | AgentRun":
+    """Start a policy, or one that a function makes. Only lock step takes a `batch` of more than one run."""
     if not plays_in_lock_step(given):
-        return AgentRun(given, dimension, rng, batch, given if sample is None else sample)
-    return Run(given, dimension, np.random.default_rng([given.seed, rng.integers(2**32)]) if given.seed else rng, batch)
+        return AgentRun(given, unplayed(given), dimension, rng, batch)
+    # With the default seed, a policy draws from the run's own stream. The talk's experiment, whose results files can
+    # be resumed, and the lessons' printed results all depend on that.
+    if given.seed:
+        rng = np.random.default_rng([given.seed, rng.integers(2**32)])
+    return Run(given, dimension, rng, batch)
+
+
+@contextmanager
+def seeded_run(
+    given: Any, sample: Any, dimension: int, rng: "np.random.Generator", batch: tuple[int, ...]
+) -> Iterator["Run | AgentRun"]:
+    """Like `start_run`, but while a user's policy plays, `rng` also fixes what it draws from the global generators.
+
+    `sample` is a policy that `unplayed` made from `given` in this process, or None to have one made.
+    """
+    if plays_in_lock_step(given):
+        yield start_run(given, dimension, rng, batch)
+        return
+    for_sample, for_making, for_playing = rng.spawn(3)
+    if sample is None:
+        with seeded_global_generators(for_sample):
+            sample = unplayed(given)
+    with seeded_global_generators(for_making):
+        run = AgentRun(given, sample, dimension, rng, batch)
+    with seeded_global_generators(for_playing):  # again, because the policy's __init__ may have set a seed of its own
+        yield run
 
 
 class AgentRun:
-    """One run of a user's policy, through `select` and `update` on an agent of its own."""
+    """One run of a user's policy, through `select` and `update` on an agent of its own.
+
+    `given` is the policy to copy, or the function that makes it. `sample` is an earlier policy from the same source.
+    Whatever the two have in common is the user's, so only the rest is seeded for this run.
+    """
 
     def __init__(
-        self, given: Any, dimension: int, rng: "np.random.Generator", batch: tuple[int, ...], sample: Any
+        self, given: Any, sample: Any, dimension: int, rng: "np.random.Generator", batch: tuple[int, ...]
     ) -> None:
-        self.dimension, self.rng, self.batch, self.rounds = dimension, rng, batch, 0
+        self.dimension = dimension
+        self.rng = rng
+        self.batch = batch
+        self.rounds = 0
         self.empty_rounds = np.zeros(batch, dtype=int)
-        copies, reached = dict[int, Any](), Seen()
-        self.agent = _fresh_copy(given, copies) if is_policy(given) else unplayed(given)
+
+        sample_parts = parts_of(sample)
+        self.agent, copies = _fresh_copy(given) if is_policy(given) else (unplayed(given), {})
         if self.agent is sample:
             raise ValueError(
                 "the function must make a new policy each time that it is called, but it gave the same one"
             )
-        fingerprint(self.agent, reached)
-        for part in copies.values() or [part for part, _ in reached.values()]:
-            _reseed(part, rng)
-        # Functions are not copied, so the copy may still reach parts of the original. Its own must not change.
-        twins = [twin for key, twin in copies.items() if key in reached]
-        self._watched = type(sample), [given, twins] if copies else None
-        self._fingerprint = state_of(*self._watched)
+        own_parts = parts_of(self.agent, leave_out=sample_parts)
+        reseed(list(own_parts.values()), list(sample_parts.values()), rng)
+
+        # Functions are not copied, so one that the policy holds may still use a part of the original, while the agent
+        # uses its copy of that part. That is harmless only as long as neither of the two changes.
+        held_twice = [(sample_parts[key], copies[key]) for key in copies if key in sample_parts]
+        not_copied = parts_of(self.agent, held_as_data).keys() & sample_parts.keys()  # such as a logger
+        self._held_twice = Snapshot(held_twice, leave_out=not_copied)
 
     def choose(self, actions: ActionSet) -> Any:
         """The agent's choice. A round with an empty set is counted, and played by the fallback set, or at random."""
@@ -117,15 +139,15 @@ class AgentRun:
     def observe(self, feature: Array, reward: Array) -> None:
         self.agent.update(feature.flatten(), np.asarray(reward).item())
         self.rounds += 1
-        if self.rounds == 1:  # most shared state shows at once
+        if self.rounds == 1:  # most such faults show at once, and the caller checks again after the last round
             self.check_original()
 
     def check_original(self) -> None:
-        if state_of(*self._watched) != self._fingerprint:
+        """Refuse a copy whose play depends on the policy that it was copied from."""
+        if self._held_twice.has_changed():
             raise ValueError(
-                f"playing a copy of {type(self.agent).__name__} changed the original or its class, or read from the "
-                f"original, so its repeats would not learn on their own. {AFRESH}, and keep what it learns out of the "
-                "class and its default arguments"
+                f"each run plays a copy of {type(self.agent).__name__}, but a function that it holds still uses the "
+                f"original, so the copy cannot learn on its own. {AFRESH}"
             )
 
     @property

@@ -109,18 +109,7 @@ def _from_table(table: DataFrame, bounds: bool) -> dict[str, Curves]:
         name = name_in_cell(str(cell))
         if rows.duplicated([*run, "round"]).any():
             raise ValueError(f"the table has two experiments with the same seed for {name!r}; rename or drop one")
-        # The repr of a user's mixture or kernel may show its address, which one digest overrules.
-        is_one = "experiment" in rows and rows["experiment"].notna().all() and rows["experiment"].nunique() == 1
-        for setting in rows.columns.intersection(SETTINGS).difference(["mixture", "kernel"] * int(is_one), sort=False):
-            # A trip through CSV can change a last digit.
-            values = {value if isinstance(value, str) else f"{value:.10g}" for value in rows[setting].unique()}
-            if len(values) > 1:
-                raise ValueError(f"the table has {name!r} with {setting} = {' and '.join(sorted(values))}; rename one")
-        if "experiment" in rows and rows["experiment"].nunique() > 1:
-            raise ValueError(
-                f"the table has {name!r} from experiments that differ in more than their seeds: in the policy or its "
-                "code, or in the problem. Rename one; or, to pool them regardless, drop the column 'experiment'"
-            )
+        _check_one_experiment(name, rows)
         kinds = {kind: key for kind, key in BOUND_COLUMNS.items() if bounds and key in rows and rows[key].notna().any()}
         wide = rows.pivot(index=run, columns="round", values=["regret", *kinds.values()])
         regret = wide["regret"]
@@ -129,3 +118,25 @@ def _from_table(table: DataFrame, bounds: bool) -> dict[str, Curves]:
         own_bounds = {kind: wide[key].to_numpy(float) for kind, key in kinds.items()}
         curves[name] = Curves(inputs.vector(regret.columns, "round"), inputs.matrix(regret, "regret"), own_bounds)
     return curves
+
+
+def _check_one_experiment(name: str, rows: DataFrame) -> None:
+    """Refuse to pool the rows of one policy if they declare different settings, or have different digests."""
+    digests = rows.get("experiment")
+    has_one_digest = digests is not None and digests.notna().all() and digests.nunique() == 1
+    for setting in rows.columns.intersection(SETTINGS):
+        if has_one_digest and setting in ("mixture", "kernel"):  # their reprs may differ by an address alone
+            continue
+        # A trip through CSV can change a last digit.
+        values = {value if isinstance(value, str) else f"{value:.10g}" for value in rows[setting].unique()}
+        if len(values) > 1:
+            raise ValueError(f"the table has {name!r} with {setting} = {' and '.join(sorted(values))}; rename one")
+    if digests is None:
+        return
+    # A digest's first letter says how it was made, and only those that were made alike can be compared.
+    first_letters = [str(digest)[0] for digest in digests.dropna().unique()]
+    if len(set(first_letters)) < len(first_letters):
+        raise ValueError(
+            f"the table has {name!r} from experiments that differ in more than their seeds: in the problem, or in the "
+            "settings of the policy. Rename one; or, to pool them regardless, drop the column 'experiment'"
+        )

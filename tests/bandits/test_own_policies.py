@@ -1,6 +1,7 @@
 """Users' own methods and policies in `simulate`."""
 
 import logging
+import pickle
 import random
 import threading
 from types import SimpleNamespace
@@ -9,7 +10,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import beta
+from scipy.stats import beta, norm
 from sklearn.linear_model import SGDRegressor
 
 import mmviz as mv
@@ -184,6 +185,9 @@ def only_late():
             super().update(x, reward)
             Late.finished += len(self.seen) == 10
 
+        def select(self, arms):
+            return (super().select(arms) + Late.finished) % 8
+
     return Late()
 
 
@@ -193,38 +197,128 @@ def over_itself():
     return agent
 
 
+def over_its_array():
+    class Counting(InTurn):
+        def update(self, x, reward):
+            self.count += 1
+
+    agent = Counting()
+    agent.count = count = np.zeros(1, dtype=int)
+    agent.select = lambda arms: count[0] % 8
+    return agent
+
+
+def over_its_global_name():
+    agent = InTurn()
+    agent.select = eval("lambda arms: len(agent.seen) % 8", {"agent": agent})
+    return agent
+
+
+BOTH_CAUSES = "state that outlives a repeat.*randomness that simulate cannot seed.*check=False"
+
+
 @pytest.mark.parametrize(
-    "make",
-    [
-        over_itself,
-        counting,
-        on_the_class,
-        around_the_class,
-        in_a_default,
-        in_a_helper_s_class,
-        through_a_global,
-        only_late,
-    ],
+    "make", [counting, on_the_class, around_the_class, in_a_default, in_a_helper_s_class, only_late]
 )
 def test_state_that_copies_would_share_is_refused_and_a_function_makes_it_afresh(make):
-    with pytest.raises(ValueError, match=r"changed the original or its class.*function that makes"):
+    with pytest.raises(ValueError, match=BOTH_CAUSES):
         mv.simulate(FIXED, {"": make()}, 10, 3)
     assert np.all(mv.simulate(FIXED, {"": make}, 10, 3).actions[""] == np.arange(10) % 8)
 
 
-def test_a_function_does_not_hide_state_on_a_shared_class():
-    kind = type(on_the_class())
-    for make in kind, lambda: kind():
-        with pytest.raises(ValueError, match="out of the class"):
-            mv.simulate(FIXED, {"": make}, 10, 3)
+@pytest.mark.parametrize("make", [over_itself, over_its_array, over_its_global_name, through_a_global])
+def test_a_copy_that_would_read_the_original_is_refused_even_without_the_check(make):
+    with pytest.raises(ValueError, match=r"still uses the original.*function that makes"):
+        mv.simulate(FIXED, {"": make()}, 10, 3, check=False)
+    assert np.all(mv.simulate(FIXED, {"": make}, 10, 3).actions[""] == np.arange(10) % 8)
 
 
-def test_a_function_s_policies_may_share_a_log_and_a_copy_may_share_a_constant():
-    log, order = [], [3, 1, 2]
-    mv.simulate(FIXED, {"": lambda: SimpleNamespace(log=log, select=np.ndim, update=lambda x, r: log.append(r))}, 4, 2)
-    agent = InTurn()
+class Greedy:
+    """Learns into the arrays that it is given."""
+
+    def __init__(self, gram, moment):
+        self.gram, self.moment = gram, moment
+
+    def select(self, arms):
+        return np.argmax(arms @ np.linalg.solve(self.gram, self.moment))
+
+    def update(self, x, reward):
+        self.gram += np.outer(x, x)
+        self.moment += reward * x
+
+
+def sharing_arrays():
+    gram, moment = np.eye(3), np.zeros(3)
+    return lambda: Greedy(gram, moment)
+
+
+def sharing_an_agent():
+    agent = mv.LinUCB(mv.OFUL(0.1, 1.2, 0.1))
+    return lambda: SimpleNamespace(select=agent.select, update=agent.update)
+
+
+def sharing_a_class():
+    return type(on_the_class())
+
+
+def sharing_a_generator():
+    rng = np.random.default_rng(0)
+    return lambda: Dice(rng)
+
+
+def drawing_from_the_system():
+    return lambda: Dice(random.SystemRandom())
+
+
+@pytest.mark.parametrize(
+    "source", [sharing_arrays, sharing_an_agent, sharing_a_class, sharing_a_generator, drawing_from_the_system]
+)
+def test_a_function_hides_nothing_from_the_replay_and_check_false_gets_past_it(source):
+    with pytest.raises(ValueError, match=rf"policies\['mine'\].*{BOTH_CAUSES}"):
+        mv.simulate(PROBLEMS[1], {"mine": source()}, 20, 3)
+    assert mv.simulate(PROBLEMS[1], {"mine": source()}, 20, 3, check=False).actions["mine"].shape == (3, 20)
+
+
+def test_workers_hide_nothing_from_the_replay():
+    with joblib.parallel_config(backend="multiprocessing", n_jobs=2), pytest.raises(ValueError, match=BOTH_CAUSES):
+        mv.simulate(PROBLEMS[1], {"": sharing_arrays()}, 20, 3)
+
+
+def test_the_replay_works_on_a_box():
+    def stepping(steps):
+        return SimpleNamespace(select=lambda box: [0.1 * len(steps)], update=lambda x, reward: steps.append(reward))
+
+    problem, shared = mv.LinearBandit(mv.Box(-3, 3, mv.Circle()), [0.6, 0.8], 0.1), []
+    assert mv.simulate(problem, {"": lambda: stepping([])}, 3, 2).actions[""][1, 2] == 0.2
+    with pytest.raises(ValueError, match="in round 1 "):
+        mv.simulate(problem, {"": lambda: stepping(shared)}, 3, 2)
+
+
+@pytest.mark.parametrize(("rounds", "repeats", "replayed"), [(4, 2, 4), (200, 2, 50), (200, 10, 100), (60, 40, 60)])
+def test_policies_may_share_a_log_which_shows_what_the_replay_costs(rounds, repeats, replayed):
+    log = []
+
+    def make():
+        return SimpleNamespace(log=log, select=np.ndim, update=lambda x, reward: log.append(reward))
+
+    mv.simulate(FIXED, {"": make}, rounds, repeats)
+    assert log[rounds * repeats :] == log[:replayed]
+
+
+def test_a_copy_may_share_a_constant():
+    agent, order = InTurn(), [3, 1, 2]
     agent.order, agent.select = order, lambda arms: order[0]
-    assert len(log) == 8 and np.all(mv.simulate(FIXED, {"": agent}, 4, 2).actions[""] == 3)
+    assert np.all(mv.simulate(FIXED, {"": agent}, 4, 2).actions[""] == 3)
+
+
+def test_a_fitted_set_on_the_class_may_be_read():
+    class Informed(InTurn):
+        region = CMM.fit(np.tile(ARMS, (20, 1)), np.tile(ARMS @ THETA, 20))
+
+        def select(self, arms):
+            return self.region.ucb(arms).argmax()
+
+    assert not mv.simulate(FIXED, {"": Informed()}, 3, 2).regret[""].any()
 
 
 def test_a_method_that_never_changes_may_hold_a_function_of_itself():
@@ -330,9 +424,76 @@ def test_repeats_of_a_random_policy_are_independent_and_seeded(make):
     assert np.array_equal(first, again) and not np.array_equal(first, other)
 
 
+class Drawing(InTurn):
+    def __init__(self, distribution):
+        super().__init__()
+        self.distribution = distribution
+
+    def select(self, arms):
+        return self.distribution.rvs(size=8).argmax()
+
+
+def seeding_the_global_generator():
+    random.seed(0)
+    return Dice(random)
+
+
+def drawing_when_made():
+    order = np.random.permutation(8)  # noqa: NPY002
+    return SimpleNamespace(select=lambda arms: order[0], update=np.append)
+
+
+HARD_TO_SEED = {
+    "NumPy's global": lambda: Dice(np.random),
+    "Python's global": lambda: Dice(random),
+    "seeds the global": seeding_the_global_generator,
+    "draws when made": drawing_when_made,
+    "SciPy, made": lambda: Drawing(norm()),
+    "SciPy, copied": Drawing(norm()),
+    "no seed": lambda: Dice(np.random.default_rng()),
+    "a drawn seed": lambda: mv.Uniform(seed=random.SystemRandom().randrange(2**60)),
+}
+
+
+def global_states():
+    return pickle.dumps(np.random.get_state()), random.getstate()  # noqa: NPY002
+
+
+@pytest.mark.parametrize("name", HARD_TO_SEED)
+def test_the_seed_fixes_the_play_and_the_global_generators_are_left_as_they_were(name):
+    before = global_states()
+    first = mv.simulate(FIXED, {"": HARD_TO_SEED[name]}, 12, 6).actions[""]
+    assert global_states() == before
+    np.random.random(), random.random()  # noqa: NPY002
+    again, other = (mv.simulate(FIXED, {"": HARD_TO_SEED[name]}, 12, 6, seed).actions[""] for seed in (0, 1))
+    assert np.array_equal(first, again) and not np.array_equal(first, other)
+    assert len(np.unique(first, axis=0)) >= (2 if name == "draws when made" else 6)
+
+
+def test_the_global_generators_are_put_back_after_an_error():
+    before = global_states()
+    with pytest.raises(TypeError, match="the index from select"):
+        mv.simulate(FIXED, {"": lambda: SimpleNamespace(select=lambda arms: random.random(), update=print)}, 2, 2)
+    assert global_states() == before
+
+
+@pytest.mark.parametrize("is_copied", [False, True])
+def test_what_the_run_did_not_make_is_left_as_it_was(is_copied):
+    agent, rng = mv.Thompson(mv.OFUL(0.1, 1.2, 0.1), seed=7), np.random.default_rng(0)
+    agent.update(ARMS, ARMS @ THETA)
+    before = pickle.dumps([agent, rng])
+
+    def make():
+        return SimpleNamespace(held=[agent, rng], select=lambda arms: agent.rounds - 1, update=np.append)
+
+    assert np.all(mv.simulate(FIXED, {"": make() if is_copied else make}, 3, 2).actions[""] == 7)
+    assert pickle.dumps([agent, rng]) == before
+
+
 @pytest.mark.parametrize("backend", ["threading", "multiprocessing"])
 def test_workers_give_the_same_result(backend):
     policies = {"own": Dice(np.random.default_rng(0)), "made": lambda: mv.Uniform(), "CMM": mv.LinUCB(CMM)}
+    policies |= HARD_TO_SEED
     with joblib.parallel_config(backend=backend, n_jobs=2):
         parallel = mv.simulate(FIXED, policies, 12, 4)
     for name, regret in mv.simulate(FIXED, policies, 12, 4).regret.items():

@@ -1,5 +1,6 @@
 import csv
 import io
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -113,15 +114,52 @@ def test_a_policy_s_seed_is_no_part_of_the_experiment():
     assert "Mean of 4 repeats" in joined(first, second).to_json()
 
 
-def test_an_experiment_is_known_again_in_another_process():
+class Tossing:
+    def __init__(self, epsilon=0.1, seed=0):
+        self.epsilon, self.seed, self.rng = epsilon, seed, np.random.default_rng(seed)
+        self.first_toss = self.rng.random()
+
+    def select(self, arms):
+        return int(self.rng.random() < self.epsilon)
+
+    def update(self, x, reward):
+        pass
+
+
+def test_a_policy_of_one_s_own_is_known_by_its_settings_and_not_by_its_seed_or_its_code():
+    edited = type("Tossing", (Tossing,), {"__module__": "elsewhere", "update": lambda self, x, reward: 0})
+    assert "Mean of 4 repeats" in joined((PROBLEM, Tossing(seed=1)), (PROBLEM, edited(seed=2))).to_json()
+    with pytest.raises(ValueError, match="differ in more than their seeds"):
+        joined((PROBLEM, Tossing(0.1)), (PROBLEM, Tossing(0.2)))
+
+
+def test_a_last_digit_of_the_problem_does_not_matter():
+    arms = np.random.default_rng(0).normal(size=(5, 3))
+    assert "Mean of 4 repeats" in joined(on(arms), on(np.nextafter(arms, 9))).to_json()
+
+
+def test_an_experiment_is_known_again_in_an_installed_copy(tmp_path):
+    installed = tmp_path / "site-packages"
+    shutil.copytree(Path(mv.__file__).parent, installed / "mmviz")
     code = """import mmviz as mv
 problem = mv.LinearBandit(mv.Sphere(3, 10), mv.Sphere(3), 0.1)
 print(mv.simulate(problem, {"": mv.LinUCB(mv.CMM(0.1, 1.2, 0.1))}, 1, 1, seed=5).to_frame().experiment[0])"""
-    printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    printed = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True, cwd=installed
+    ).stdout
     assert printed.strip() == RESULT.to_frame().experiment[0]
 
 
-def test_a_table_of_release_0_2_0_is_drawn_and_pooled():
-    old = pd.read_csv(Path(__file__).with_name("table_0.2.0.csv"))
+@pytest.mark.parametrize("release", ["0.2.0", "0.3.0"])
+def test_a_table_of_an_earlier_release_is_drawn_and_pooled(release):
+    old = pd.read_csv(Path(__file__).with_name(f"table_{release}.csv"))
     assert mv.plot_regret(old, bounds=True).data[1].y[-1] == pytest.approx(old[old["round"] == 12].regret.mean())
     assert "3 to 5 repeats" in mv.plot_regret(pd.concat([old, RESULT.to_frame()])).to_json()
+    with pytest.raises(ValueError, match="with B = "):
+        mv.plot_regret(pd.concat([old, RESULT.to_frame().assign(B=9)]))
+
+
+def test_two_experiments_of_release_0_3_0_are_still_told_apart():
+    old = pd.read_csv(Path(__file__).with_name("table_0.3.0.csv"))
+    with pytest.raises(ValueError, match="differ in more than their seeds"):
+        mv.plot_regret(pd.concat([old, old.assign(seed=8, experiment="x0123456789abcdef")]))

@@ -1,0 +1,58 @@
+"""What an experiment declares of itself. Runs that declare the same may be pooled, wherever they were made."""
+
+import hashlib
+import inspect
+import numbers
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+SEED_NAMES = ("seed", "random_state", "rng")
+SIGNIFICANT_BITS = 32  # another machine may compute the last digits of a number differently
+DIGEST_LENGTH = 16
+DIGEST_KIND = "d"
+"""The first letter of a digest, which also keeps it text in a CSV file. Those of release 0.3.0 start with "x"."""
+
+
+def digest(things: list[Any]) -> str:
+    """A short text that is equal for two lists if the things in them declare the same, apart from their seeds."""
+    text = repr(_declaration(things, ()))
+    return DIGEST_KIND + hashlib.sha256(text.encode()).hexdigest()[:DIGEST_LENGTH]
+
+
+def _declaration(thing: Any, holders: tuple[int, ...]) -> Any:
+    """`thing` as plain values. `holders` are the ids of the objects that hold it, which it may hold in turn."""
+    if thing is None or id(thing) in holders:
+        return None
+    if isinstance(thing, str):
+        return re.sub(r" at 0x\w+", "", thing)  # a setting may be a repr, with an address in it
+    if inspect.isroutine(thing) or inspect.isclass(thing):
+        return getattr(thing, "__name__", None)
+    if isinstance(thing, numbers.Real) or hasattr(thing, "__array__"):
+        array = np.asarray(thing)
+        return _rounded(array) if array.dtype.kind in "biuf" else str(array.tolist())
+
+    holders = (*holders, id(thing))
+    if isinstance(thing, list | tuple):
+        return [_declaration(item, holders) for item in thing]
+    settings = thing if isinstance(thing, Mapping) else _stored_arguments(thing)
+    declared = {str(name): _declaration(value, holders) for name, value in settings.items() if name not in SEED_NAMES}
+    return type(thing).__name__, sorted(declared.items())
+
+
+def _stored_arguments(thing: Any) -> dict[str, Any]:
+    """The arguments of an object's class that it keeps under their own names, as dataclasses and estimators do."""
+    try:
+        names = inspect.signature(type(thing)).parameters
+    except ValueError:  # a class that is written in C may have no signature
+        return {}
+    return {name: getattr(thing, name) for name in names if hasattr(thing, name)}
+
+
+def _rounded(array: np.ndarray) -> tuple[tuple[int, ...], str]:
+    """The shape of an array of numbers, and a hash of their leading digits."""
+    mantissa, exponent = np.frexp(array.astype(float))
+    rounded = np.ldexp(np.round(np.ldexp(mantissa, SIGNIFICANT_BITS)), exponent - SIGNIFICANT_BITS)
+    return array.shape, hashlib.sha256(rounded.tobytes()).hexdigest()

@@ -1,0 +1,83 @@
+"""Giving a user's policy random numbers that depend on the run, so that repeats differ and a seed fixes them all."""
+
+# ruff: noqa: NPY002
+# NumPy's legacy functions are the only way to reach its global generator.
+
+from __future__ import annotations
+
+import copy
+import random
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from mmviz.bandits.policies import Policy
+
+SEED_LIMIT = 2**32
+
+_ONE_THREAD_AT_A_TIME = threading.RLock()  # a process has only one of each global generator
+
+
+@contextmanager
+def seeded_global_generators(rng: np.random.Generator) -> Iterator[None]:
+    """Seed NumPy's and Python's global generators from `rng`, and put both back as they were at the end."""
+    with _ONE_THREAD_AT_A_TIME:
+        numpy_state = np.random.get_state(legacy=False)
+        python_state = random.getstate()
+        try:
+            np.random.seed(_new_seed(rng))
+            random.seed(_new_seed(rng))
+            yield
+        finally:
+            np.random.set_state(numpy_state)
+            random.setstate(python_state)
+
+
+def stand_ins_for_global_generators() -> dict[int, Any]:
+    """A memo for `copy.deepcopy`, with which a copy does not depend on the global generators' present state.
+
+    A policy can hold a global generator without knowing it, as it does in a distribution from `scipy.stats`.
+    """
+    numpy_generator = np.random.random_sample.__self__  # type: ignore[attr-defined]
+    python_generator = random.random.__self__  # type: ignore[attr-defined]
+    return {id(numpy_generator): np.random.RandomState(0), id(python_generator): random.Random(0)}
+
+
+def reseed(own_parts: list[Any], sample_parts: list[Any], rng: np.random.Generator) -> None:
+    """Seed every generator and built-in agent among `own_parts` anew, from `rng` and from the seed that it had.
+
+    `sample_parts` belong to another policy that was made in the same way. A seed that is not found there too came from
+    the clock or from a counter, so it is left out: it would differ again the next time.
+    """
+    fixed_seeds = {_present_seed(part) for part in sample_parts if _is_random(part)}
+    for part in filter(_is_random, own_parts):
+        old_seed = _present_seed(part)
+        seeds = [old_seed if old_seed in fixed_seeds else 0, _new_seed(rng)]
+        if isinstance(part, np.random.Generator):
+            part.bit_generator.state = type(part.bit_generator)(seeds).state
+        elif isinstance(part, Policy):
+            part.seed = _new_seed(np.random.default_rng(seeds))
+        else:
+            part.seed(seeds[0] ^ seeds[1])
+
+
+def _is_random(part: Any) -> bool:
+    if isinstance(part, random.SystemRandom):  # it has no state to seed
+        return False
+    return isinstance(part, Policy | np.random.Generator | np.random.RandomState | random.Random)
+
+
+def _present_seed(part: Any) -> int:
+    """A number that stands for the state of a generator, or for an agent's seed. Reading it changes neither."""
+    if isinstance(part, Policy):
+        return part.seed or 0
+    if isinstance(part, np.random.Generator):
+        return _new_seed(copy.deepcopy(part))
+    return int(SEED_LIMIT * copy.deepcopy(part).random())
+
+
+def _new_seed(rng: np.random.Generator) -> int:
+    return int(rng.integers(SEED_LIMIT))
