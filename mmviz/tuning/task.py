@@ -1,8 +1,7 @@
 """An estimator and its data, split once: what turns a setting of the hyperparameters into scores."""
 
-import warnings
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import combinations
 from typing import Any
 
@@ -17,19 +16,22 @@ from mmviz.tuning.space import Range, Space
 DIMENSION, SAMPLE_SIZE = 20, 100
 MAX_SAMPLE_SIZE = 10_000_000
 CACHED_FITS = 256
+TRAIN, VALIDATION, TEST = range(3)
+DEALING_ORDER = (TRAIN, VALIDATION, TEST, TRAIN)
 
 Scoring = str | Callable[[Any, Any, Any], float] | None
 
 
 class ScoringError(ValueError):
-    """The scorer is at fault, so no other setting would do better."""
+    """A model was fitted, but could not be scored. The fault may lie with that one model, or with the scorer."""
 
 
 class Task:
     """The arguments are as for `tune`.
 
     `seed` and `repeat` fix the split, φ and each round's validation sample. So policies that play the same task meet
-    the same luck, and can be compared in pairs.
+    the same luck, and can be compared in pairs. With `stratify`, a classifier's classes are spread evenly over the
+    parts of the split.
     """
 
     def __init__(
@@ -45,10 +47,12 @@ class Task:
         groups: ArrayLike | None = None,
         dimension: int = DIMENSION,
         sample_size: int = SAMPLE_SIZE,
+        stratify: bool = True,
     ) -> None:
         from sklearn.base import is_classifier, is_regressor
         from sklearn.metrics import check_scoring
         from sklearn.utils import _safe_indexing, indexable
+        from sklearn.utils.multiclass import type_of_target
 
         self.space, self.sample_size = Space(box), inputs.whole(sample_size, "sample_size", most=MAX_SAMPLE_SIZE)
         source = np.random.SeedSequence(
@@ -66,8 +70,11 @@ class Task:
         for first, second in combinations(given, 2):
             inputs.check_alignment(given[first], given[second], (first, second))
         X, labels, groups = indexable(X, np.asarray(y), groups)
+        has_classes = is_classifier(estimator) and type_of_target(labels) in ("binary", "multiclass")
         self.split = split_rows(
-            identical_rows(X) if groups is None else np.asarray(groups), np.random.default_rng(split_seed)
+            identical_rows(X) if groups is None else np.asarray(groups),
+            np.random.default_rng(split_seed),
+            labels.ravel() if stratify and has_classes else None,
         )
         self._train, self._validation, self._test = ((_safe_indexing(X, rows), labels[rows]) for rows in self.split)
 
@@ -89,19 +96,6 @@ class Task:
         )
         return sample.mean(), validation.mean(), test.mean()
 
-    @cached_property
-    def constant_score(self) -> float:
-        """The validation score of a model that ignores the inputs; infinite if the scorer cannot score one."""
-        from sklearn.base import is_regressor
-        from sklearn.dummy import DummyClassifier, DummyRegressor
-
-        constant = DummyRegressor() if is_regressor(self.estimator) else DummyClassifier()
-        try:
-            with warnings.catch_warnings(action="ignore"):  # about a model that is not the user's
-                return self._measure(constant.fit(*self._train))[0].mean()
-        except Exception:
-            return np.inf
-
     def _model_at(self, action: Array) -> Any:
         from sklearn.base import clone
 
@@ -113,12 +107,7 @@ class Task:
         try:
             return self._measure(model)
         except Exception as error:
-            if isinstance(error, TypeError | AttributeError) or self.constant_score == np.inf:
-                raise ScoringError(
-                    f"scoring failed: {error}. It must suit the estimator and y, and be a scorer's name, the result of"
-                    " make_scorer, or a function of (estimator, X, y) that returns one number."
-                ) from error
-            raise
+            raise ScoringError(f"the model was fitted, but scoring it failed: {error}") from error
 
     def _measure(self, model: Any) -> list[Any]:
         """The validation score and the test score. For accuracy, each is whether the model is right, row by row."""
@@ -161,10 +150,29 @@ def identical_rows(X: Any) -> Indices:
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.intp)
 
 
-def split_rows(groups: Indices, rng: np.random.Generator) -> list[Indices]:
-    """Deal the groups out at random: half to training, and a quarter each to validation and test."""
+def split_rows(groups: Indices, rng: np.random.Generator, classes: ArrayLike | None = None) -> list[Indices]:
+    """Deal the groups out at random: half to training, and a quarter each to validation and test.
+
+    If each row's class is given, the groups are dealt class by class, so that every part has its share of each.
+    """
     names, group_of_row = np.unique(groups, return_inverse=True)
     if len(names) < 4:
         raise ValueError(f"X must have at least 4 distinct rows or groups to split, but has {len(names)}")
-    quarter = 4 * rng.permutation(len(names))[group_of_row] // len(names)
-    return [np.flatnonzero(part) for part in (quarter < 2, quarter == 2, quarter == 3)]
+    shuffled = rng.permutation(len(names))
+    if classes is None:
+        quarter = 4 * shuffled // len(names)
+        part_of_group = np.array([TRAIN, TRAIN, VALIDATION, TEST])[quarter]
+    else:
+        class_by_class = np.lexsort([shuffled, _rarest_class_of_each_group(group_of_row, classes)])
+        part_of_group = np.empty(len(names), dtype=int)
+        part_of_group[class_by_class] = np.resize(DEALING_ORDER, len(names))
+    return [np.flatnonzero(part_of_group[group_of_row] == part) for part in (TRAIN, VALIDATION, TEST)]
+
+
+def _rarest_class_of_each_group(group_of_row: Indices, classes: ArrayLike) -> Indices:
+    """The classes are numbered from the rarest up, and a group that has several counts as the rarest of them."""
+    _, class_of_row, sizes = np.unique(classes, return_inverse=True, return_counts=True)
+    rank_of_class = np.argsort(np.argsort(sizes, kind="stable"))
+    rarest = np.full(group_of_row.max() + 1, len(sizes))
+    np.minimum.at(rarest, group_of_row, rank_of_class[class_of_row])
+    return rarest

@@ -14,7 +14,7 @@ from mmviz.bandits.actions import Arms
 from mmviz.bandits.features import FeatureMap, Identity
 from mmviz.bandits.policies import LinUCB
 from mmviz.bandits.progress import Steps, finish
-from mmviz.bandits.runs import start_run
+from mmviz.bandits.runs import AgentRun, start_run
 from mmviz.confidence import inputs
 from mmviz.confidence.inputs import Array
 from mmviz.confidence.kernels import check_rounds
@@ -27,6 +27,7 @@ from mmviz.tuning.task import DIMENSION, SAMPLE_SIZE, Scoring, ScoringError, Tas
 SIGMA, B, DELTA, C = 0.05, 10.0, 0.01, 1.0
 CANDIDATES = 256
 MAX_ROUNDS = 100_000
+FAILURES_BEFORE_WARNING = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -133,17 +134,33 @@ def play(
         except Exception as error:
             error.add_note(f"The tuner was trying {task.space.parameters(action)}.")
             scores, failure = (np.nan, np.nan, np.nan), f"{type(error).__name__}: {error} {error.__notes__[-1]}"
-            if lowest == np.inf and (isinstance(error, ScoringError) or t == rounds - 1):
-                error.add_note("Every round failed." if t else "That was the first round.")
-                if isinstance(error, TypeError):  # as scikit-learn's error for an invalid parameter is
-                    error.add_note("If a hyperparameter is a whole number, give its Range integer=True.")
+            if lowest == np.inf and t == rounds - 1:
+                _explain_total_failure(error)
                 raise
+            if lowest == np.inf and t + 1 == FAILURES_BEFORE_WARNING:  # so that she need not wait for the end
+                warnings.warn(f"The first {t + 1} rounds have all failed. The latest: {failure}", stacklevel=4)
         feature = phi(action[None])[0]
         done.append((action, feature, scores, failure, int(run.empty_rounds)))
         if lowest < np.inf:  # a failure counts as a poor reward, to steer the policy away
-            run.observe(feature, np.array(min(lowest, task.constant_score) if failure else scores[0]))
+            poor_reward = 0.0 if task.is_accuracy else np.nextafter(lowest, -np.inf)  # which ranks below every score
+            run.observe(feature, np.array(poor_reward if failure else scores[0]))
         yield (t + 1) / rounds
+    if isinstance(run, AgentRun):
+        run.check_original()
     return _joined(done, task.space)
+
+
+def _explain_total_failure(error: Exception) -> None:
+    """Add the likely causes to the last round's error, when no round has worked."""
+    error.add_note("Every round failed.")
+    if isinstance(error, ScoringError):
+        error.add_note(
+            "scoring must suit the estimator and y, and be a scorer's name, the result of make_scorer, or a function "
+            "of (estimator, X, y) that returns one number. If it needs every class, each must have at least 4 "
+            "distinct rows or groups."
+        )
+    if isinstance(error, TypeError):  # as scikit-learn's error for an invalid parameter is
+        error.add_note("If a hyperparameter is a whole number, give its Range integer=True.")
 
 
 def tune(
@@ -163,10 +180,10 @@ def tune(
 ) -> Trials:
     """Let a bandit policy choose an estimator's hyperparameters, fitting one model in each round.
 
-    Half of the rows train, a quarter validate and a quarter test. Scores are not linear in the features, so the
-    confidence sets guide the search but guarantee nothing. A round that raises an error is recorded, with a warning at
-    the end, and the run goes on; the error is raised only if every round fails, or at once if `scoring` is at fault.
-    If you interrupt it, it warns and returns the rounds that have ended.
+    Half of the rows train, a quarter validate and a quarter test, and a classifier's classes are stratified. Scores
+    are not linear in the features, so the confidence sets guide the search but guarantee nothing. A round whose fit or
+    score raises an error is recorded, with a warning at the end, and the run goes on; the error is raised only if
+    every round fails. If you interrupt it, it warns and returns the rounds that have ended.
 
     Parameters
     ----------

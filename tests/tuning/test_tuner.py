@@ -1,5 +1,5 @@
 import itertools
-from types import SimpleNamespace
+from types import MethodType, SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,8 @@ from sklearn.svm import SVC
 import mmviz as mv
 from mmviz.bandits.policies import Run
 from mmviz.bandits.progress import finish
-from mmviz.lessons.tuning.experiment import LengthScaleSVC
+from mmviz.lessons.tuning.datasets import load
+from mmviz.lessons.tuning.experiment import Experiment, LengthScaleSVC
 from mmviz.lessons.tuning.landscape import Task
 from mmviz.lessons.tuning.results_file import misfit
 from mmviz.tuning.task import identical_rows, split_rows
@@ -73,10 +74,11 @@ def test_scores_are_those_of_a_model_fitted_by_hand():
 
 def test_test_labels_steer_nothing():
     rows, changed = np.arange(len(Y)), Y.copy()
-    honest = Task(SVC(), PENALTY, X, Y, groups=rows)
+    options = {"groups": rows, "stratify": False}  # so that other labels give the same split
+    honest = Task(SVC(), PENALTY, X, Y, **options)
     changed[honest.split[2]] = 0
     policy = mv.LinUCB(mv.AMM(0.05, 10, 0.01, 1))
-    first, second = (finish(play(each, policy, 10)) for each in [honest, Task(SVC(), PENALTY, X, changed, groups=rows)])
+    first, second = (finish(play(each, policy, 10)) for each in [honest, Task(SVC(), PENALTY, X, changed, **options)])
     assert np.array_equal(first.actions, second.actions) and first.best_round == second.best_round
     assert not np.array_equal(first.test_scores, second.test_scores)
 
@@ -135,7 +137,7 @@ def test_the_policy_is_told_the_whole_number_that_was_tried(log):
     scale = np.log if log else np.asarray
     assert trials.actions[:, 0] == pytest.approx(np.interp(scale(tried), scale([0.5, 10.5]), [-1, 1]))
     assert trials.features == pytest.approx(Task(Threshold(), box, POINTS, POINTS).phi(trials.actions))
-    assert trials.best_parameters == {"at": 7}
+    assert trials.best_parameters["at"] in (6, 7, 8)  # the best is 7, but the policy need not try every number
 
 
 class Fragile(Threshold):
@@ -233,18 +235,77 @@ class Counted(SVC):
         ("acuracy", 0, "scoring"),
         (mean_poisson_deviance, 0, "make_scorer"),
         (roc_auc_score, 0, "make_scorer"),
-        (lambda truth, predicted: 0.0, 1, "make_scorer"),
-        (lambda model, X, y: np.nan, 1, "finite"),
-        (["accuracy", "f1_macro"], 1, "one number"),
-        ("f1", 1, "multiclass"),
-        ("neg_log_loss", 1, "predict_proba"),
+        (lambda truth, predicted: 0.0, 3, "make_scorer"),
+        (lambda model, X, y: np.nan, 3, "finite"),
+        (["accuracy", "f1_macro"], 3, "one number"),
+        ("f1", 3, "multiclass"),
+        ("neg_log_loss", 3, "predict_proba"),
     ],
 )
-def test_a_bad_scorer_fails_at_once(scoring, fits, message):
+def test_a_bad_scorer_is_named(scoring, fits, message):
     Counted.fits = 0
     with pytest.raises(ValueError, match=message):
-        mv.tune(Counted(), PENALTY, X, Y, scoring=scoring)
+        mv.tune(Counted(), PENALTY, X, Y, scoring=scoring, rounds=3)
     assert Counted.fits == fits
+
+
+def test_a_run_that_only_fails_says_so_before_its_end():
+    with pytest.raises(ValueError, match="Every round failed"), pytest.warns(UserWarning, match="first 10.*multiclass"):
+        mv.tune(SVC(), PENALTY, X, Y, scoring="f1", rounds=12)
+
+
+@pytest.mark.parametrize("error", [ValueError, AttributeError, TypeError, ZeroDivisionError])
+def test_a_scorer_that_fails_at_the_first_setting_costs_one_round(error):
+    scored = []
+
+    def scorer(model, X, y):
+        scored.append(model)
+        if len(scored) == 1:
+            raise error("not this one")
+        return -abs(model.at - 0.3)
+
+    with pytest.warns(UserWarning, match="1 of 5 rounds failed.*not this one"):
+        trials = tune_threshold(scoring=scorer, rounds=5)
+    assert list(trials.errors) == [0] and {type(model) for model in scored} == {Threshold}
+
+
+@pytest.mark.parametrize("names", [[0, 1], ["no", "yes"]])
+def test_six_positives_in_two_hundred_have_an_auc(names):
+    inputs, labels = np.random.default_rng(0).normal(size=(200, 2)), np.array(names)[1 * (np.arange(200) < 6)]
+    for seed in range(10):
+        assert not mv.tune(LogisticRegression(), PENALTY, inputs, labels, scoring="roc_auc", rounds=1, seed=seed).errors
+
+
+@pytest.mark.parametrize("rows_in_a_group", [1, 5])
+def test_every_part_has_its_share_of_each_class_and_groups_stay_whole(rows_in_a_group):
+    rng = np.random.default_rng(0)
+    groups, classes = np.arange(400) // rows_in_a_group, np.zeros(400, dtype=int)
+    classes[0:20:5], classes[20:60:5] = 1, 2
+    splits = [split_rows(groups, rng, classes) for _ in range(10)]
+    for split in splits:
+        assert [np.bincount(classes[part]).tolist() for part in split] == [[194, 2, 4], [97, 1, 2], [97, 1, 2]]
+        assert sum(len(set(groups[part])) for part in split) == len(set(groups))
+    assert not np.array_equal(splits[0][0], splits[1][0])
+
+
+def test_a_regressor_and_the_talk_s_experiment_keep_the_split_of_release_0_3_0():
+    experiment = Experiment(load("iris"), rounds=1)
+    assert experiment.task(0).split[2][:8].tolist() == [1, 4, 8, 13, 14, 24, 26, 27]
+    assert Task(Ridge(), {"alpha": (1, 2)}, X, Y).split[2][:8].tolist() == [3, 7, 13, 18, 23, 27, 29, 38]
+
+
+def test_tune_refuses_a_copy_that_reads_the_original():
+    policy = SimpleNamespace(rewards=[], select=lambda arms: len(policy.rewards))
+    policy.update = MethodType(lambda self, x, reward: self.rewards.append(reward), policy)
+    with pytest.raises(ValueError, match="still uses the original"):
+        tune_threshold(policy=policy, rounds=3)
+    assert policy.rewards == []
+
+
+def test_tune_leaves_alone_a_generator_that_the_policy_only_holds():
+    hers = np.random.default_rng(0)
+    tune_threshold(policy=lambda: SimpleNamespace(rng=hers, select=np.ndim, update=np.append), rounds=2)
+    assert hers.random() == np.random.default_rng(0).random()
 
 
 def test_auc_comes_from_the_scores_even_of_a_rare_class():

@@ -114,7 +114,8 @@ class Experiment:
         _, X, y = self.data
         box = {"C": Range(*PENALTIES, log=True), "length_scales": Range(*LENGTH_SCALES, log=True, size=X.shape[1])}
         groups = np.arange(len(y)) if self.leaky else None
-        return Task(LengthScaleSVC(), box, X, y, seed=self.seed, repeat=repeat, groups=groups)
+        # The saved results were made without stratifying, and a user's results file can be resumed.
+        return Task(LengthScaleSVC(), box, X, y, seed=self.seed, repeat=repeat, groups=groups, stratify=False)
 
     def play(self, repeat: int) -> dict[str, Trials]:
         """Every method on one task."""
