@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from mmviz.bandits.results import cell_for_name
+from mmviz.bandits.results import cell_for_name, cells_for_settings
 from mmviz.confidence import inputs
 from mmviz.confidence.kernels import KernelSet
 from mmviz.confidence.learner import fit_set, settings_of
 from mmviz.confidence.sets import EMPTY_CAUSES, EmptySetError
 from mmviz.confidence.summary import Summary
-from mmviz.data.diagnosis import range_refutation, refutation, with_constant
+from mmviz.data.diagnosis import range_refutation, refutation, with_constant, without_constant
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,31 +62,37 @@ def bounds_table(
     chosen = list(methods.items()) if isinstance(methods, Mapping) else [(type(one).__name__, one) for one in listed]
     inputs.named(dict(chosen), "methods")
     asked = features if queries is None else queries
-    tables, data, wider = [], Summary.of(features, rewards), with_constant(features, rewards) if check else None
+    wider = with_constant(features, rewards) if check else None
+    data = Summary.of(features, rewards) if wider is None else without_constant(wider)
+    tables = []
     for name, method in chosen:
         region = fit_set(method, features, rewards, summary=data)
-        settings: dict[str, Any] = settings_of(method, region.dimension) | {"method": cell_for_name(str(name))}
+        settings: dict[str, Any] = settings_of(method, region.dimension) | {"method": str(name)}
         if region.is_empty:
             raise EmptySetError(f"{name}'s set is empty, so it has no bounds: {EMPTY_CAUSES}")
         if check and "sigma" in settings:
             rounds = (region.summary, None) if isinstance(region, KernelSet) else (data, wider)
-            for reason in (
-                range_refutation(method, features, rewards)
-                or refutation(*rounds, settings["sigma"], settings.get("B"), region.columns)
-            ).values():
+            causes = range_refutation(method, features, rewards)
+            causes = causes or refutation(*rounds, settings["sigma"], settings.get("B"), region.columns)
+            if causes:
+                reason = next(iter(causes.values()))
                 raise ValueError(
                     f"the data refute {name}'s assumptions, so its bounds have no guarantee. {reason} "
                     "To get them anyway, pass check=False."
                 )
         lower, upper = region.interval(asked)
         rows = inputs.finite(asked, "queries").reshape(-1, region.dimension)
-        labels = asked.index if isinstance(asked, pd.DataFrame) else range(len(rows))
-        bounds = {
-            "query": [cell_for_name(at) if isinstance(at, str) else at for at in labels],
-            "lcb": lower,
-            "ucb": upper,
-        }
-        settings["rounds"] = len(inputs.numeric(rewards, "rewards"))
+        bounds = {"query": _query_labels(asked, len(rows)), "lcb": lower, "ucb": upper}
+        cells = cells_for_settings(settings) | {"rounds": data.count}
         names = [f"x[{' '.join(str(name).split())}]" for name in region.columns or range(region.dimension)]
-        tables.append((pd.DataFrame(bounds | settings), pd.DataFrame(rows, columns=names)))
+        tables.append((pd.DataFrame(bounds | cells), pd.DataFrame(rows, columns=names)))
     return pd.concat([pd.concat(part, ignore_index=True) for part in zip(*tables, strict=True)], axis=1)
+
+
+def _query_labels(queries: Any, count: int) -> Sequence[Any]:
+    """A DataFrame's row labels, made safe for a spreadsheet; for any other queries, their positions."""
+    import pandas as pd
+
+    if not isinstance(queries, pd.DataFrame):
+        return range(count)
+    return [cell_for_name(label) if isinstance(label, str) else label for label in queries.index]

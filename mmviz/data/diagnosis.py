@@ -26,13 +26,15 @@ SCALES = 10.0 ** np.arange(-3, 7)
 """The values of c/B² at which it tests B: a mixture at the usual scale is blind to a θ* far outside the ball."""
 CONSTANT = 10
 """The size of the column that stands for a missing intercept, in units of σ/B."""
+CONSTANT_COLUMN = -2
+"""Where that column lies in the rows of a summary, which end with the rewards."""
 SPELLED_OUT = str.maketrans({"σ": "sigma", "θ": "theta", "‖": "|", "≤": "<=", "…": "..."})
 REFUTED, UNTESTED, CAUTION, PASSED = "refuted", "untested", "caution", "passed"
 
 
 class Finding(NamedTuple):
     status: str
-    """"refuted" voids the guarantee, "caution" costs width only, "untested" could not have failed, or "passed"."""
+    """"refuted" voids the guarantee, "caution" deserves a look, "untested" could not have failed, or "passed"."""
     message: str
 
 
@@ -73,7 +75,8 @@ def diagnose(method: Method, features: ArrayLike, rewards: ArrayLike) -> Diagnos
     """Check a method's σ and B against the rounds, and look for badly scaled or collinear features.
 
     The data can refute the assumptions, but never confirm them. If they hold and t was fixed beforehand, each of σ
-    and B is refuted with probability at most δ + 0.0001.
+    and B is refuted with probability at most δ + 0.0001. If the best fit is longer than B, but B is not refuted,
+    the report cautions that B is setting the bounds.
 
     Parameters
     ----------
@@ -115,6 +118,11 @@ def with_constant(features: ArrayLike, rewards: ArrayLike) -> Summary:
     return summary
 
 
+def without_constant(wider: Summary) -> Summary:
+    """The summary of the rounds as they were before `with_constant`, without another pass over them."""
+    return Summary._from_rows(np.delete(wider._rows, CONSTANT_COLUMN, axis=1), wider.count)
+
+
 def examine(
     region: DoubleEllipsoid,
     causes: Mapping[str, str],
@@ -129,7 +137,7 @@ def examine(
     (ratio, scaling), (condition, collinearity) = _scaling(data, labels), _collinearity(data, labels)
     findings = {
         "sigma": _residuals(data, sigma, limit),
-        "B": _length(norm, region.B),
+        "B": _length(norm, float(np.linalg.norm(data.least_squares)), region.B),
         "scaling": scaling,
         "collinearity": collinearity,
     }
@@ -178,8 +186,26 @@ def range_refutation(method: Any, features: ArrayLike, rewards: ArrayLike) -> di
         return {}
     wider = np.column_stack([features, np.full(np.size(rewards), CONSTANT * method.sigma / method.B)])
     region = Bernstein(method.low, method.high, method.B, REFUSAL_LEVEL / 2).fit(wider, rewards)
+    if _refuses_rows_of_zeros(method, features, rewards):
+        return {
+            "intercept": (
+                "A row whose features are all 0 has mean reward 0, but one such row has a reward that rules this out. "
+                "Add a column of ones, or give every arm a column of its own."
+            )
+        }
     holds_zero = not region.is_empty and np.prod(region.interval(np.eye(region.dimension)[-1])) <= 0
     return {} if holds_zero else {"intercept": "The set excludes a zero intercept. Add a column of ones, or raise B."}
+
+
+def _refuses_rows_of_zeros(method: Bernstein, features: ArrayLike, rewards: ArrayLike) -> bool:
+    """Whether the rounds that have no features disprove the model. The rewards must be known to lie in the range."""
+    table, column = inputs.rounds_of(features, rewards)
+    is_zero = ~table.any(axis=1)
+    try:
+        method.fit(table[is_zero], column[is_zero])
+    except ValueError:
+        return True
+    return False
 
 
 def _least_radius(data: Summary, sigma: float, B: float) -> float:
@@ -190,9 +216,9 @@ def _least_radius(data: Summary, sigma: float, B: float) -> float:
 
 def _rescaled(wider: Summary, size: float) -> Summary:
     """With its column of ones at this size, so that the test does not depend on the units."""
-    rows = np.vstack([wider.singular[:, None] * wider.basis, np.zeros(wider.dimension)])
-    rows[:, -1] *= size
-    return Summary.empty(wider.dimension, (), np.inf).after(rows, np.append(wider.projected, wider.rss**0.5))
+    rows = wider._rows.copy()
+    rows[:, CONSTANT_COLUMN] *= size
+    return Summary._from_rows(rows, wider.count, negligible=np.inf)
 
 
 def _labels(names: Sequence[object] | None, dimension: int) -> list[str]:
@@ -215,13 +241,21 @@ def _residuals(data: Summary, sigma: float, limit: float) -> Finding:
     return Finding(REFUTED, f"{numbers} {causes}")
 
 
-def _length(norm: float, B: float) -> Finding:
-    if math.isinf(norm):
+def _length(least_norm: float, fit_norm: float, B: float) -> Finding:
+    """Hold B against the least ‖θ‖ that the data allow, and against the length of the least-squares fit."""
+    if math.isinf(least_norm):
         return Finding(REFUTED, "No θ of any length fits the data, so no B would do. Suspect σ or the model.")
-    side = "above" if norm > B else "within"
+    if least_norm <= B and fit_norm > B * (1 + ROUNDING):
+        return Finding(
+            CAUTION,
+            f"The best fit has ‖θ‖ = {fit_norm:.3g}, which is above B = {B:.3g}. So B, and not the data, is setting "
+            "the bounds, and they may be wrong unless you know that ‖θ*‖ ≤ B.",
+        )
+    side = "above" if least_norm > B else "within"
     return Finding(
-        REFUTED if norm > B else PASSED,
-        f"Given σ, ‖θ*‖ is at least {norm:.3g}, which is {side} B = {B:.3g}. That is a floor, never a value for B.",
+        REFUTED if least_norm > B else PASSED,
+        f"Given σ, ‖θ*‖ is at least {least_norm:.3g}, which is {side} B = {B:.3g}. "
+        "That is a floor, never a value for B.",
     )
 
 

@@ -142,6 +142,45 @@ def test_the_refusal_is_at_one_in_ten_thousand(factor, is_refused):
         assert len(mv.bounds_table(mv.OFUL(1, 1, 0.05), np.ones((t, 1)), rewards)) == t
 
 
+def test_a_click_in_a_row_of_zeros_is_reported_as_a_missing_intercept():
+    rng = np.random.default_rng(0)
+    arms, clicks = pd.Series(rng.choice(list("ABC"), 5000)), rng.random(5000) < 0.02
+    method, features = mv.Bernstein(0, 1, 2, 0.05), pd.get_dummies(arms, drop_first=True)
+    for rewards in clicks, np.arange(5000) == (arms == "A").argmax():
+        with pytest.raises(ValueError, match="intercept"):
+            mv.bounds_table(method, features, rewards)
+        assert "features are all 0" in mv.diagnose(method, features, rewards).findings["intercept"].message
+    assert not mv.diagnose(method, features.assign(one=True), clicks).refuted
+    assert not mv.diagnose(method, features, clicks & (arms != "A")).refuted
+    gains_and_losses = rng.choice([-1, 1], 5000)
+    assert not mv.diagnose(mv.Bernstein(-1, 1, 2, 0.05), features, gains_and_losses).refuted
+    with pytest.raises(ValueError, match="must lie between"):
+        mv.diagnose(method, features, gains_and_losses)
+
+
+@pytest.mark.parametrize("sizes", [[1, 1, 1], [1e-6, 1, 1e6], [1, 0, 1]])
+def test_the_check_does_not_change_the_bounds_of_a_long_log(sizes):
+    rng = np.random.default_rng(0)
+    features = np.column_stack([rng.normal(size=(5000, 3)) * sizes, np.ones(5000)])
+    rewards, method = 0.5 + 0.1 * rng.normal(size=5000), mv.CMM(0.1, 2, 0.05)
+    table = mv.bounds_table(method, features, rewards, features[:5])
+    assert (
+        pytest.approx(np.array(method.fit(features, rewards).interval(features[:5])), rel=1e-8)
+        == table[["lcb", "ucb"]].to_numpy().T
+    )
+
+
+def test_a_setting_of_one_s_own_replaces_no_column_and_starts_no_formula():
+    class Named(Stated):
+        def __init__(self, rounds=3, width="=1"):
+            self.rounds, self.width = rounds, width
+
+    row = mv.bounds_table(Named(), [[1.0]], [0.5]).iloc[0]
+    assert (row["rounds"], row["own_rounds"], row["own_width"]) == (1, 3, "'=1")
+    frame = mv.simulate(mv.LinearBandit(np.eye(2), [1, 0], 0.1), {"": mv.LinUCB(Named())}, 2, 1).to_frame()
+    assert frame["width"].dtype == float and set(frame["own_width"]) == {"'=1"}
+
+
 def test_methods_keep_their_names_and_queries_their_labels():
     features, rewards, *_ = draw(0, 30, 2)
     methods = {"tight": mv.CMM(0.1, 1.1, 0.05), "=loose": mv.CMM(0.1, 9, 0.05)}

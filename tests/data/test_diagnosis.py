@@ -34,6 +34,23 @@ def test_B_is_refuted_exactly_when_the_set_is_empty(factor):
     assert is_refuted == method.fit(features, rewards).is_empty == (factor < 1)
 
 
+@pytest.mark.parametrize(("factor", "status"), [(0.999, "caution"), (1.001, "passed")])
+def test_a_best_fit_outside_the_ball_gets_a_caution(factor, status):
+    features, rewards, *_ = draw(2, 50, 3)
+    B = factor * np.linalg.norm(np.linalg.lstsq(features, rewards)[0])
+    diagnosis = mv.diagnose(mv.CMM(0.1, B, 0.05), features, rewards)
+    assert diagnosis.findings["B"].status == status and not diagnosis.refuted
+
+
+def test_high_click_rates_do_not_pass_at_B_of_one():
+    rng = np.random.default_rng(0)
+    arms = rng.choice(3, 20_000, p=[0.8, 0.1, 0.1])
+    features, clicks = np.eye(3)[arms], rng.random(20_000) < np.array([0.60, 0.63, 0.60])[arms]
+    assert "B, and not the data" in repr(mv.diagnose(mv.Bernstein(0, 1, 1, 0.05), features, clicks))
+    for sound in clicks, np.ones(20_000):
+        assert statuses(mv.Bernstein(0, 1, 3**0.5, 0.05), features, sound)["B"] == "passed"
+
+
 def test_no_B_would_do_for_an_empty_data_ellipsoid():
     rewards = np.array([5.0, -5.0, 5.0])
     method = mv.CMM(0.1, 2.0, 0.05, mixture=mv.DenseMixture(rewards, np.zeros((3, 3))))
