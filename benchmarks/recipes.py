@@ -1,13 +1,75 @@
 """The figures of docs/recipes.md."""
 
+import contextlib
+import io
+import re
 import time
+from collections import Counter
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from sklearn.datasets import load_digits
 
 import mmviz as mv
 
 DELTA = 0.05
+PAGE = (Path(__file__).parents[1] / "docs" / "recipes.md").read_text(encoding="utf-8")
+
+
+def recipe(heading):
+    """The code that the manual gives under a heading, after its block of made-up data."""
+    return re.findall(r"```python\n(.*?)```", PAGE.split(f"# {heading}\n")[1], flags=re.DOTALL)[1]
+
+
+AB_TEST, EXPAND_COUNTS = recipe("An A/B/n test"), recipe("From daily counts")
+
+
+def outcome(visits, code=AB_TEST):
+    """What the A/B/n recipe says of these visits: the winning arm, "no winner" or "error"."""
+    names = {"visits": visits}
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            exec(code, names)
+    except mv.EmptySetError:
+        return "error"
+    return "no winner" if names["winner"] is None else f"arm {names['winner']}"
+
+
+def high_rates(rng):
+    """Visits to three arms with uneven traffic, of which arm 1 is the best."""
+    arms = rng.choice(3, 20_000, p=[0.8, 0.1, 0.1])
+    return pd.DataFrame({"arm": arms, "click": rng.random(len(arms)) < np.array([0.60, 0.63, 0.60])[arms]})
+
+
+def returning_people(rng, people=200, visits_each=10):
+    """Visits to two equal arms. Each person keeps to one arm, and has a click rate drawn from Beta(0.5, 0.5)."""
+    arms, rates = rng.integers(2, size=people), rng.beta(0.5, 0.5, people)
+    person = rng.permutation(np.repeat(np.arange(people), visits_each))
+    return pd.DataFrame({"person": person, "arm": arms[person], "click": rng.random(len(person)) < rates[person]})
+
+
+def from_daily_counts(rng, shuffle, days=7, visitors=3000):
+    """Visits that the manual's code expands from the daily counts of three arms, each with a click rate of 0.1."""
+    counts = pd.DataFrame({"day": np.repeat(np.arange(days), 3), "arm": np.tile(np.arange(3), days)})
+    counts["visitors"] = rng.multinomial(visitors, [0.5, 0.25, 0.25], size=days).ravel()
+    counts["clicks"] = rng.binomial(counts["visitors"], 0.1)
+    names = {"counts": counts}
+    exec(EXPAND_COUNTS if shuffle else EXPAND_COUNTS.replace(".sample(frac=1, random_state=rng)", ""), names)
+    return names["visits"]
+
+
+def ab_tests(rng):
+    logs = [high_rates(rng) for _ in range(40)]
+    for B in ("1.0", "np.sqrt(K)"):
+        code = AB_TEST.replace("B = np.sqrt(K)", f"B = {B}")
+        print(f"high rates, arm 1 is best, B = {B}:", Counter(outcome(log, code) for log in logs))
+    logs = [returning_people(rng) for _ in range(100)]
+    print("equal arms, ten rows for each person:", Counter(map(outcome, logs)))
+    print("equal arms, one row for each:", Counter(outcome(log.drop_duplicates("person")) for log in logs))
+    for shuffle in (True, False):
+        outcomes = Counter(outcome(from_daily_counts(rng, shuffle)) for _ in range(100))
+        print(f"equal arms, daily counts, shuffled: {shuffle}:", outcomes)
 
 
 def digits(method, rounds=100):
@@ -68,3 +130,4 @@ if __name__ == "__main__":
             np.mean([shifted(rng, rounds) for _ in range(50)], axis=0).round(2),
         )
     print("misses in 200 runs, unequal and equal delays:", np.sum([delayed(rng) for _ in range(200)], axis=0))
+    ab_tests(np.random.default_rng(0))
