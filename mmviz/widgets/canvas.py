@@ -11,11 +11,11 @@ import ipywidgets
 import traitlets
 
 from mmviz.plots.style import DARK
+from mmviz.widgets import page
 from mmviz.widgets.controls import Gesture
 from mmviz.widgets.feed import Feed, pack
 from mmviz.widgets.view import View
 
-PAGE = files(__package__) / "page"
 HINT = "This is a saved picture. To bring it to life, choose Run ▸ Run All Cells."
 # With no kernel, the widget above the picture is only an error message. With one, style.css hides the picture.
 RULE = ".jp-OutputArea-child:not(:has(.mmviz-canvas)):has(+ .jp-OutputArea-child .mmviz-still) { display: none }"
@@ -32,8 +32,8 @@ class WidgetFeed(Feed, ipywidgets.Widget):
     """The id of the widget that holds plotly.js."""
     displays = traitlets.Int().tag(sync=True)
     """How often the canvas has been a cell's output. Each time, the saved notebook needs a picture."""
-    scroll = traitlets.Bool().tag(sync=True)
-    """Whether it is yet to be brought into view. The page clears this."""
+    scroll = traitlets.Unicode().tag(sync=True)
+    """When the page is to bring the figure into view: "always", or "if run alone". The page then clears this."""
 
 
 @cache
@@ -51,12 +51,11 @@ def library_id(lost: str = "") -> str:
 
 
 class Canvas(anywidget.AnyWidget):
+    """A figure in a notebook. With controls added, it is an `Explorer`."""
+
     # Text rather than paths: anywidget would watch the files of an editable install from a thread.
-    _esm = "\n".join(
-        (PAGE / f"{part}.js").read_text(encoding="utf-8")
-        for part in ["link", "controls", "marks", "plot", "still", "canvas"]
-    )
-    _css = (PAGE / "style.css").read_text(encoding="utf-8")
+    _esm = page.script(page.FOLDER, page.FOLDER / "jupyter")
+    _css = page.STYLE.read_text(encoding="utf-8")
 
     _feed = traitlets.Unicode().tag(sync=True)
     _dark = traitlets.Dict(DARK).tag(sync=True)
@@ -74,7 +73,7 @@ class Canvas(anywidget.AnyWidget):
         Explorer
             This one, so that the call can be a cell's last line.
         """
-        self.feed.scroll = True
+        self.feed.scroll = "always"
         return self
 
     def _receive(self, message: Gesture, buffers: list[memoryview]) -> None:
@@ -98,5 +97,6 @@ class Canvas(anywidget.AnyWidget):
         """The live widget, and under it a second output that shows a picture of it when there is no kernel."""
         data, metadata = self._repr_mimebundle_() or ({}, {})
         self.feed.displays += 1
+        self.feed.scroll = self.feed.scroll or "if run alone"
         IPython.display.display(data | {"text/plain": self.view.scene.alt}, metadata=metadata, raw=True)
         IPython.display.display(display_id=self.feed.model_id)  # empty, until the page sends a picture

@@ -1,90 +1,107 @@
-// A canvas: buttons and controls above a figure and its readout. This file and those before it are one module.
-const feedOf = (model) => model.widget_manager.get_model(model.get("_feed"));
+// The view of a figure: buttons and controls above a plot and its readout. Start reading here.
+//
+// It draws what Python sends and reports what a person does, through a `carrier`. Jupyter has one in jupyter/, and the
+// site's pages have another. A carrier is an EventTarget with these members:
+//   get(name)               the latest of the values in feed.py; an event of that name tells of each change
+//   send(gesture, buffers)  hands a gesture to Python
+//   fault()                 a sentence if Python cannot be reached, or ""; the event "fault" tells of a change
+//   loadPlotly()            a promise of plotly.js
+//   darkColours             for each colour that changes in a dark theme, its replacement
+//   isExported              whether the page is a copy that never had a Python
+const SKELETON = `<div class="mmviz-screen">
+  <div class="mmviz-top">
+    <div class="mmviz-buttons"></div>
+    <details class="mmviz-share">
+      <summary>Save or share this view</summary>
+      <div><button value="svg">Save SVG</button> <button value="png">Save PNG</button><code></code><p></p></div>
+    </details>
+  </div>
+  <div class="mmviz-controls"></div>
+  <div class="mmviz-room">
+    <div class="mmviz-plot" role="img"></div>
+    <progress max="1" aria-label="Computing"></progress>
+    <p class="mmviz-trouble" role="alert"></p>
+  </div>
+  <div class="mmviz-readout"></div>
+</div>`;
 
-function initialize({ model }) {
-  const stop = new AbortController();
-  feedOf(model).then((feed) => {
-    keepPicture(feed, model.get("_css"), stop.signal);
-    replacePicture(feed, (el) => render({ model, el }), stop.signal);
-  });
-  return () => stop.abort();
+// JupyterLab would take an x for "cut the cell", so keys stay in a control. Saving and running still get through.
+function keepKeyInside(event) {
+  const isSave = event.key === "s" && (event.ctrlKey || event.metaKey);
+  const isRun = event.key === "Enter" && (event.shiftKey || event.ctrlKey);
+  if (!isSave && !isRun) event.stopPropagation();
 }
 
-// Run All scrolls to the last cell, and on a busy page it does so seconds late. Undo that, until the person takes over.
-function holdInView(el, signal) {
-  const scroll = () => el.scrollIntoView({ block: "nearest" }), last = el.closest(".jp-Notebook")?.querySelector(".jp-Cell.jp-mod-active");
-  const sight = new IntersectionObserver((entries) => entries.at(-1).isIntersecting && scroll());
-  scroll();
-  if (last) sight.observe(last);
-  for (const type of ["wheel", "keydown", "pointerdown"]) addEventListener(type, () => sight.disconnect(), { signal, capture: true, once: true });
-}
-
-async function render({ model, el }) {
-  el.classList.add("mmviz-canvas", "tex2jax_ignore", "mathjax_ignore");
-  el.innerHTML = `<div class="mmviz-screen">
-    <div class="mmviz-top"><div class="mmviz-buttons"></div>
-      <details class="mmviz-share"><summary>Save or share this view</summary>
-        <div><button value="svg">Save SVG</button> <button value="png">Save PNG</button><code></code><p></p></div>
-      </details></div>
-    <div class="mmviz-controls"></div>
-    <div class="mmviz-room"><div class="mmviz-plot" role="img"></div>
-      <progress max="1" aria-label="Computing"></progress><p class="mmviz-trouble" role="alert"></p></div>
-    <div class="mmviz-readout"></div></div>`;
-  const find = (name) => el.querySelector(`.mmviz-${name}`);
-  const [screen, row, grid, readout, trouble, share] = ["screen", "buttons", "controls", "readout", "trouble", "share"].map(find);
-  const feed = await feedOf(model), stop = new AbortController(), { signal } = stop;
-  const link = connect(feed, signal, showPanel), showControls = mountControls(row, grid, link, signal, showPanel);
+// Fills `container` with the view, until `signal` is aborted. It fires "mmviz-drawn" after each drawing.
+export function mountCanvas(container, carrier, signal) {
+  container.classList.add("mmviz-canvas", "tex2jax_ignore", "mathjax_ignore");
+  container.innerHTML = SKELETON;
+  const find = (name) => container.querySelector(`.mmviz-${name}`);
+  const screen = find("screen");
+  const buttonRow = find("buttons");
+  const controlGrid = find("controls");
+  const readout = find("readout");
+  const trouble = find("trouble");
+  const share = find("share");
+  const saveButtons = share.querySelectorAll("button");
+  const link = connect(carrier, signal, showPanel);
+  const showControls = mountControls(buttonRow, controlGrid, link, signal, showPanel);
   let plot;
+  let shownReadout;
 
   function showPanel() {
-    const panel = feed.get("panel");
-    if (!panel.controls) return;
-    const isPlaced = showControls(panel);
+    const panel = carrier.get("panel");
+    if (!panel.controls) return; // a figure that is not an explorer
+    const isErrorPlaced = showControls(panel);
+    const error = panel.error && !isErrorPlaced ? panel.error.text : "";
     screen.classList.add("mmviz-explorer");
     screen.classList.toggle("mmviz-stale", panel.stale || Boolean(link.trouble()));
-    put(trouble, "textContent", link.trouble() || (isPlaced ? "" : (panel.error?.text ?? "")));
-    put(grid, "ariaBusy", `${!link.isIdle()}`);
-    for (const part of [row, grid]) put(part, "inert", link.isBroken());
-    for (const button of share.querySelectorAll("button")) put(button, "disabled", panel.stale || feed.get("progress") < 1);
+    put(trouble, "textContent", link.trouble() || error);
+    put(controlGrid, "ariaBusy", `${!link.isIdle()}`);
+    for (const part of [buttonRow, controlGrid]) put(part, "inert", link.isBroken());
+    for (const button of saveButtons) put(button, "disabled", panel.stale || carrier.get("progress") < 1);
     put(share.querySelector("code"), "textContent", panel.code);
-    put(share.querySelector("p"), "textContent", panel.needs);
+    put(share.querySelector("code + p"), "textContent", panel.needs);
   }
 
   function showFrame() {
-    const { readout: html } = feed.get("frame");
-    if (readout.html !== html) readout.innerHTML = readout.html = html;
+    const html = carrier.get("frame").readout;
+    if (html !== shownReadout) readout.innerHTML = html; // Python has escaped all the text in it
+    shownReadout = html;
     plot?.update();
   }
 
   function showProgress() {
-    el.querySelector("progress").value = feed.get("progress");
-    screen.classList.toggle("mmviz-busy", feed.get("progress") < 1);
+    container.querySelector("progress").value = carrier.get("progress");
+    screen.classList.toggle("mmviz-busy", carrier.get("progress") < 1);
     showPanel();
   }
 
-  // Keys stay in a control, where JupyterLab would take x for "cut the cell". Saving and running still get through.
-  screen.addEventListener("keydown", (event) => {
-    const isTheirs = (event.key === "s" && (event.ctrlKey || event.metaKey)) || (event.key === "Enter" && (event.shiftKey || event.ctrlKey));
-    if (!isTheirs) event.stopPropagation();
-  });
-  addEventListener("pointerdown", ({ target }) => share.contains(target) || put(share, "open", false), { signal });
-  const warnings = () => [...readout.querySelectorAll(".mmviz-warning")].map((warning) => warning.innerHTML);
-  share.querySelectorAll("button").forEach((button) => (button.onclick = () => plot.save(button.value, warnings())));
+  function savePicture(format) {
+    const warnings = [...readout.querySelectorAll(".mmviz-warning")].map((warning) => warning.innerHTML);
+    plot.save(format, warnings);
+  }
 
-  find("room").style.setProperty("--height", `${feed.get("frame").height}px`);
+  function closeShareBox({ target }) {
+    if (!share.contains(target)) put(share, "open", false);
+  }
+
+  function onError(error) {
+    trouble.textContent = `The figure could not be drawn: ${error}`;
+  }
+
+  function startPlot(Plotly) {
+    if (!signal.aborted) plot = mountPlot(find("plot"), { Plotly, carrier, send: link.send, signal, onError });
+  }
+
+  screen.addEventListener("keydown", keepKeyInside);
+  addEventListener("pointerdown", closeShareBox, { signal });
+  for (const button of saveButtons) button.onclick = () => savePicture(button.value);
+  find("room").style.setProperty("--height", `${carrier.get("frame").height}px`);
   for (const [name, show] of Object.entries({ frame: showFrame, panel: showPanel, progress: showProgress })) {
-    feed.on(`change:${name}`, show, stop);
+    carrier.addEventListener(name, show, { signal });
     show();
   }
-  feed.on("change:resets", () => plot?.reset(), stop);
-  if (feed.get("scroll") && !isExported(feed)) {
-    el.scrollIntoView({ block: "nearest" });
-    el.addEventListener("mmviz-drawn", () => (holdInView(el, signal), feed.set("scroll", false), feed.save_changes()), { once: true });
-  }
-  const onError = (error) => (trouble.textContent = `The figure could not be drawn: ${error}`);
-  const options = { feed, dark: model.get("_dark"), send: link.send, signal, onError };
-  loadPlotly(feed).then((Plotly) => signal.aborted || (plot = mountPlot(find("plot"), { Plotly, ...options })), onError);
-  return () => (stop.abort(), feed.off(null, null, stop));
+  carrier.addEventListener("resets", () => plot?.reset(), { signal });
+  carrier.loadPlotly().then(startPlot, onError);
 }
-
-export default { initialize, render };

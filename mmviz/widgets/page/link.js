@@ -1,76 +1,73 @@
-// The way to Python. Gestures go one at a time, and each waits for the answer to the one before.
+// The queue of gestures for Python. They go one at a time, and each waits for the answer to the one before, so that a
+// fast drag never builds up a backlog.
 const PATIENCE_MILLISECONDS = 3000;
-const GONE = "Python has stopped, so this figure no longer follows its controls. Run the cell again, or reload the page.";
-const OFFLINE = "The connection to Python is lost, so this figure no longer follows its controls. Check that the server is running.";
-const LATE = "Python has not answered yet. It may be busy with another cell, or it may have stopped.";
+const LATE = "Python has not answered yet. It may be busy with other work, or it may have stopped.";
 
-// A page that was exported from a notebook has no Python to lose.
-const isExported = (feed) => feed.comm_live === false && !("kernel" in feed.widget_manager);
+// Folds `gesture` into the `waiting` one if Python need not see both, and says whether it did.
+function mergeGestures(waiting, gesture) {
+  if (waiting?.kind !== gesture.kind || waiting.name !== gesture.name) return false;
+  if (gesture.kind === "step" && waiting.value * gesture.value > 0) {
+    waiting.value += gesture.value;
+    return true;
+  }
+  if (gesture.kind === "move" || gesture.kind === "drag") {
+    Object.assign(waiting, gesture);
+    return true;
+  }
+  return false;
+}
 
 // `onChange` is called when a gesture goes, when its answer arrives, and when `trouble()` changes.
-function connect(feed, signal, onChange) {
-  const view = Math.random().toString(36).slice(2), queue = [], kernel = feed.widget_manager.kernel;
-  let count = 0, serial, awaited = null, isLate = false, isClosed = false, timer;
+function connect(carrier, signal, onChange) {
+  const viewId = Math.random().toString(36).slice(2); // one explorer can have several views
+  const queue = [];
+  let sentCount = 0;
+  let lastSerial;
+  let awaited = null;
+  let isLate = false;
+  let timer;
 
-  function next() {
+  function sendNext() {
     if (awaited || !queue.length) return;
-    const { buffers, ...gesture } = (awaited = { ...queue.shift(), serial: (serial = `${view}-${count++}`) });
-    feed.send(gesture, undefined, buffers);
-    timer = setTimeout(() => release(true), PATIENCE_MILLISECONDS);
+    lastSerial = `${viewId}-${sentCount++}`;
+    awaited = queue.shift();
+    const { buffers, ...gesture } = awaited;
+    carrier.send({ ...gesture, serial: lastSerial }, buffers);
+    timer = setTimeout(() => stopWaiting({ late: true }), PATIENCE_MILLISECONDS);
     onChange();
   }
 
-  function release(late) {
+  function stopWaiting({ late }) {
     clearTimeout(timer);
-    [awaited, isLate] = [null, late];
-    next();
+    awaited = null;
+    isLate = late;
+    sendNext();
     onChange();
   }
 
   function send(gesture) {
-    const last = queue.at(-1), isLike = last?.kind === gesture.kind && last.name === gesture.name;
-    if (isLike && gesture.kind === "step" && last.value * gesture.value > 0) last.value += gesture.value;
-    else if (isLike && (gesture.kind === "move" || gesture.kind === "drag")) Object.assign(last, gesture);
-    else queue.push(gesture);
-    next();
+    if (!mergeGestures(queue.at(-1), gesture)) queue.push(gesture);
+    sendNext();
   }
 
-  function save({ file, serial: asker }, buffers) {
-    if (!asker.startsWith(view)) return; // another view of the same explorer asked for it
-    const href = URL.createObjectURL(new Blob(buffers, { type: "text/csv" }));
-    Object.assign(document.createElement("a"), { href, download: file }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60000);
+  function onAnswer() {
+    if (carrier.get("answered") === lastSerial) stopWaiting({ late: false });
   }
 
-  function watchKernel() {
-    isClosed ||= kernel.isDisposed || /restarting|dead|terminating/.test(kernel.status);
-    if (trouble() !== told) onChange();
-    told = trouble();
+  function onFile({ detail: { file, serial, buffers } }) {
+    if (serial.startsWith(viewId)) download(file, new Blob(buffers, { type: "text/csv" }));
   }
 
-  function trouble() {
-    if (isExported(feed)) return "";
-    if (isClosed || feed.comm_live === false) return kernel?.connectionStatus === "connecting" && !isClosed ? OFFLINE : GONE;
-    return kernel && kernel.connectionStatus !== "connected" ? OFFLINE : isLate ? LATE : "";
-  }
-
-  let told = "";
-  const owner = {};
-  feed.on("change:answered", () => feed.get("answered") === serial && release(false), owner);
-  feed.on("comm_live_update", onChange, owner);
-  feed.on("msg:custom", save, owner);
-  const changes = [kernel?.statusChanged, kernel?.connectionStatusChanged, kernel?.disposed].filter(Boolean);
-  changes.forEach((change) => change.connect(watchKernel));
-  signal.addEventListener("abort", () => {
-    clearTimeout(timer);
-    feed.off(null, null, owner);
-    changes.forEach((change) => change.disconnect(watchKernel));
-  });
+  carrier.addEventListener("answered", onAnswer, { signal });
+  carrier.addEventListener("file", onFile, { signal });
+  carrier.addEventListener("fault", onChange, { signal });
+  signal.addEventListener("abort", () => clearTimeout(timer));
   return {
     send,
-    trouble,
-    isBroken: () => isExported(feed) || ![LATE, ""].includes(trouble()),
+    trouble: () => carrier.fault() || (isLate ? LATE : ""),
+    isBroken: () => carrier.isExported || Boolean(carrier.fault()),
     isIdle: () => !awaited && !isLate,
+    // While a control's own gesture is on its way, what Python last said of it is out of date. A step moves nothing.
     isPending: (name) => [awaited, ...queue].some((gesture) => gesture?.name === name && gesture.kind !== "step"),
   };
 }
