@@ -97,7 +97,7 @@ def _warnings(name: str, rounds: Array, lower: Array, upper: Array) -> list[str]
     is_contradicted = np.fmax.accumulate(lower) > np.fmin.accumulate(upper)
     if is_contradicted.any():
         first = rounds[is_contradicted][0]
-        warnings.append(f"{name}'s bounds contradict each other, so their intersection is empty from t = {first:,.0f}")
+        warnings.append(f"{name}'s bounds contradict each other from t = {first:,.0f}")
     is_empty = np.isnan(lower)
     if is_empty.any():
         warnings.append(f"{name} is empty at t = {rounds[is_empty][0]:,.0f}")

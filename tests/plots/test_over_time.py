@@ -82,9 +82,9 @@ def test_the_title_says_when_the_bounds_contradict_each_other(kind, step):
     contradicted = [t for t in range(1, 301) if lower[:t].max() > upper[:t].min()]
     shown = title(mv.plot_over_time({"m": method}, features, rewards, [1]))
     if step:
-        assert shown.endswith(f"contradict each other, so their intersection is empty from t = {contradicted[0]}")
+        assert shown.endswith(f"contradict each other from t = {contradicted[0]}")
     else:
-        assert "empty" not in shown
+        assert "contradict" not in shown
 
 
 def test_names_stay_text():
