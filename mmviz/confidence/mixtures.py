@@ -330,4 +330,4 @@ class AdaptiveMixture(Mixture):
 
 def floor_margin(rank: Any, sigma: float, delta: float) -> Array:
     """Return σ²(k + 2√(k ln(1/δ))) for the rank k. The adaptive misfit + complexity stays this far above RSS."""
-    return sigma**2 * (rank + 2 * np.sqrt(rank * -math.log(delta)))
+    return sigma**2 * (rank + 2 * (rank * -math.log(delta)) ** 0.5)
