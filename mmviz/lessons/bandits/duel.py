@@ -27,7 +27,8 @@ METHOD = CMM(example.SIGMA, example.B, example.DELTA, example.C)
 # The presets replay a game of their own, so that they do not give away the first ones.
 REPLAY: dict[str, Any] = {"seed": 100, "reveal": True}
 TRIALS = 4
-YOU, RIVAL = Style(RED, width=3, size=12), STYLES["CMM"]._replace(dash="dash", symbol="square-open")
+YOU = Style(RED, width=3, size=12)
+RIVAL = STYLES["CMM"]._replace(dash="dash", symbol="square-open")
 PLAUSIBLE = Style(GREY, width=0, fill=0.2)
 REWARD_RANGE = (-2.0, 2.0)
 ALT = (
@@ -46,15 +47,19 @@ class Score(NamedTuple):
 
 
 class Game(NamedTuple):
+    """One deal of the duel: the hidden θ*, the noise that both players get, and what LinUCB plays."""
+
     theta: Array
     noise: Array
     rival_actions: Array
     """LinUCB's, for the whole game. It never sees the other player's rounds."""
 
     def score(self, actions: ArrayLike) -> Score:
+        """Give the rewards and the regret of a player who opens with these `actions`."""
         played = np.asarray(actions, float)
         means = example.phi(played) @ self.theta
-        return Score(played, means + self.noise[: len(played)], np.cumsum(np.hypot(*self.theta) - means))
+        best_mean = np.hypot(*self.theta)
+        return Score(played, rewards=means + self.noise[: len(played)], regret=np.cumsum(best_mean - means))
 
     def explore_then_commit(self, trials: int) -> Array:
         """Evenly spaced trials, and then the best action for their least-squares fit in every other round."""
@@ -68,14 +73,19 @@ def deal(seed: int) -> Game:
     """The game of this `seed`: θ* has length 1 and a random direction."""
     problem = LinearBandit(example.ARMS, Sphere(2), example.SIGMA)
     result = simulate(problem, {"rival": LinUCB(METHOD)}, HORIZON, repeats=1, seed=seed, progress=False)
-    theta, arms = result.theta["rival"][0], result.actions["rival"][0]
+    theta = result.theta["rival"][0]
+    arms = result.actions["rival"][0]
     noise = result.rewards["rival"][0] - example.ARMS[arms] @ theta
     return Game(*map(inputs.read_only, (theta, noise, example.ACTIONS[arms])))
 
 
 def duel_scene(yours: Score, rivals: Score, action: float, band: sets.Band | None, theta: Array | None) -> Scene:
-    """`theta` is None while it is hidden. Regret is then hidden too, as it would give the mean rewards away."""
-    grid, blank = example.ACTIONS, np.full(len(example.ACTIONS), np.nan)
+    """Draw the board on which actions are played, beside the two players' running totals.
+
+    `theta` is None while it is hidden. Regret is then hidden too, as it would give the mean rewards away.
+    """
+    grid = example.ACTIONS
+    blank = np.full(len(grid), np.nan)
     board = Panel("Click to play an action", "action a", "reward", y_range=REWARD_RANGE, clickable=True)
     board.ticks("x", sets.ANGLE_TICKS).include(x=grid)
     lower, upper = band or (blank, blank)
@@ -89,8 +99,10 @@ def duel_scene(yours: Score, rivals: Score, action: float, band: sets.Band | Non
     board.points(yours.actions, yours.rewards, YOU, "you", showlegend=False)
     board.points(yours.actions[-1:], yours.rewards[-1:], YOU._replace(symbol="circle-open", size=22))
 
-    title, label = ("Higher is better", "total reward") if theta is None else ("Lower is better", "regret")
-    race = Panel(title, "round t", label, x_range=(0, HORIZON)).include(y=[0, 20 if theta is None else 5])
+    if theta is None:
+        race = Panel("Higher is better", "round t", "total reward", x_range=(0, HORIZON)).include(y=[0, 20])
+    else:
+        race = Panel("Lower is better", "round t", "regret", x_range=(0, HORIZON)).include(y=[0, 5])
     for name, score, style in [("you", yours, YOU), ("LinUCB", rivals, RIVAL)]:
         totals = np.r_[0, score.rewards.cumsum() if theta is None else score.regret]
         race.line(np.arange(len(totals)), totals, style, name)
@@ -160,24 +172,26 @@ class Duel(Explorer):
         self.play(self.controls["action"].nearest(x))
 
     def draw(self, state: State) -> View:
-        game, t = deal(state.seed), len(state.plays)
-        yours, rivals = game.score(state.plays), game.score(game.rival_actions[:t])
-        band, warnings = None, []
+        game = deal(state.seed)
+        t = len(state.plays)
+        yours = game.score(state.plays)
+        rivals = game.score(game.rival_actions[:t])
+        band = None
+        warnings = []
         if state.band:
             region = METHOD.fit(example.phi(yours.actions), yours.rewards)
             band = sets.bands_of({"yours": region}, example.phi(example.ACTIONS))["yours"]
             if region.is_empty:
                 warnings.append(f"No band: the noise was unusually large, as it may be in {METHOD.delta:.0%} of games.")
-        table = [
-            {"player": name, "total reward": score.rewards.sum()}
-            | {"regret": (score.regret[-1] if t else 0.0) if state.reveal else "hidden"}
-            for name, score in [("you", yours), ("LinUCB", rivals)]
-        ]
-        notes = [
-            f"Round {t + 1} of {HORIZON}. Click the left panel, or set the slider and press “Play a”."
-            if t < HORIZON
-            else "Game over. Press “New game” for a new θ*."
-        ]
+        table = []
+        for name, score in [("you", yours), ("LinUCB", rivals)]:
+            regret = score.regret[-1] if t else 0.0
+            shown_regret = regret if state.reveal else "hidden"
+            table.append({"player": name, "total reward": score.rewards.sum(), "regret": shown_regret})
+        if t < HORIZON:
+            notes = [f"Round {t + 1} of {HORIZON}. Click the left panel, or set the slider and press “Play a”."]
+        else:
+            notes = ["Game over. Press “New game” for a new θ*."]
         if t:
             notes.append(f"You played a = {yours.actions[-1]:.2f} and got {yours.rewards[-1]:.2f}.")
         if state.reveal:

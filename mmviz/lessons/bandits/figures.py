@@ -1,4 +1,4 @@
-"""Lesson 1's still picture."""
+"""The figure of lesson 1 that has no controls."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from mmviz.plots.study import Study
 
 
 def plot_optimism(method: Method, rounds: example.Rounds, times: Sequence[int]) -> Canvas:
-    """The band after each of these `times` in a run on the running example, and the action that was played next."""
+    """Draw the band after each of these `times` in a run of the running example, and the action played next."""
     panels = []
     for t in times:
         study = Study.of_example(rounds).first(t)

@@ -19,6 +19,7 @@ from mmviz.widgets.view import View
 RUNS, HORIZON = 1000, 1000
 ROUNDS = np.arange(1.0, HORIZON + 1)
 SHOWN = 10
+"""How many runs have their paths drawn."""
 DRAWN = np.unique(np.geomspace(1, HORIZON, 200).round().astype(int))
 """The rounds that curves pass through: on a log axis, the rest could not be told apart."""
 LOOKS = {"fixed-time": Style(RED, width=3, symbol="x", size=13), "time-uniform": Style(GREEN, "dash", 3, "diamond", 13)}
@@ -61,6 +62,7 @@ class Record(NamedTuple):
 
 @lru_cache(maxsize=1)
 def records_of(seed: int, first_look: int, delta: float) -> dict[str, Record]:
+    """Find when each kind of interval first misses in each run, if we look in every round from `first_look` on."""
     sizes = abs(standardised_errors(seed)[:, first_look - 1 :])
     intervals = {"fixed-time": np.full(HORIZON, fixed_time_limit(delta)), "time-uniform": time_uniform_limits(delta)}
     return {
@@ -69,18 +71,19 @@ def records_of(seed: int, first_look: int, delta: float) -> dict[str, Record]:
     }
 
 
+def _panel_over_rounds(title: str, label: str) -> Panel:
+    return Panel(title, "round t (log scale)", label, x_range=(0.9, 1.15 * HORIZON), x_log=True)
+
+
 def peeking_scene(errors: Array, records: dict[str, Record], first_look: int, delta: float) -> Scene:
-    """`errors` are standardised, (runs, t)."""
+    """Draw a few paths of the standardised `errors` (runs, t), beside the share of all runs that have had a miss."""
     t = errors.shape[1]
-    rounds = np.union1d(DRAWN, [t, *(miss for record in records.values() for miss in record.first_misses[:SHOWN])])
+    # A path must pass through the round of its first miss, or its cross would lie off the line.
+    marked_rounds = [miss for record in records.values() for miss in record.first_misses[:SHOWN]]
+    rounds = np.union1d(DRAWN, [t, *marked_rounds])
     rounds = rounds[rounds <= t].astype(int)
-    paths, tally = (
-        Panel(title, "round t (log scale)", label, x_range=(0.9, 1.15 * HORIZON), x_log=True)
-        for title, label in [
-            (f"The first {SHOWN} runs", "error of the mean ÷ (σ/√t)"),
-            (f"Tally of {len(errors):,} runs", "runs with a miss so far (%)"),
-        ]
-    )
+    paths = _panel_over_rounds(f"The first {SHOWN} runs", "error of the mean ÷ (σ/√t)")
+    tally = _panel_over_rounds(f"Tally of {len(errors):,} runs", "runs with a miss so far (%)")
     paths.line(rounds, errors[:SHOWN, rounds - 1], "faint", hoverinfo="skip")
     for name, (limits, first_misses) in records.items():
         paths.line(DRAWN, np.outer([-1, 1], limits[DRAWN - 1]), LOOKS[name], name)
@@ -132,7 +135,8 @@ class Peeking(Explorer):
         }
 
     def draw(self, state: State) -> View:
-        t, errors = state.t, standardised_errors(state.seed)[:, : state.t]
+        t = state.t
+        errors = standardised_errors(state.seed)[:, :t]
         records = records_of(state.seed, state.first_look, state.delta)
         table = [
             {

@@ -17,8 +17,11 @@ from mmviz.widgets.controls import Control, Stored
 from mmviz.widgets.explorer import Explorer, State
 from mmviz.widgets.view import View
 
-RUNS, MOST_ARMS, MOST_PLAYS = 2000, 20, 100
+RUNS = 2000
+MOST_ARMS = 20
+MOST_PLAYS = 100
 PLAYS = np.arange(1, MOST_PLAYS + 1)
+PLAYS_RANGE = (0.85, 120)
 CLAIMED = Style(INK, width=2.5)
 ALT = (
     "Left: each arm is played until its average is far from zero. Middle: an arm's final error has two peaks, where "
@@ -35,6 +38,7 @@ def _paths(seed: int) -> Array:
 
 @lru_cache(maxsize=1)
 def _stops(seed: int, cutoff: float) -> NDArray[np.intp]:
+    """Count each arm's plays until its average first reaches the `cutoff`, or until it has had `MOST_PLAYS`."""
     is_over = (_paths(seed) >= cutoff) | (_paths(seed) <= -cutoff)
     is_over[..., -1] = True
     return is_over.argmax(axis=-1) + 1
@@ -63,13 +67,19 @@ def chi_squared(d: int, delta: float) -> tuple[Array, Array, float]:
     roots = (edges[1:] + edges[:-1]) / 2
     mass = roots ** (d - 1) * np.exp(-(roots**2) / 2)
     mass /= mass.sum()
-    limit = np.interp(np.log(delta), np.log(mass[::-1].cumsum()), edges[-2::-1]) ** 2
-    return roots[::20] ** 2, (mass / np.diff(edges**2))[::20], float(limit)
+    tail_masses = mass[::-1].cumsum()
+    tail_starts = edges[-2::-1]
+    limit = np.interp(np.log(delta), np.log(tail_masses), tail_starts) ** 2
+    density = mass / np.diff(edges**2)
+    drawn = slice(None, None, 20)  # a curve needs far fewer points than the integral does
+    return roots[drawn] ** 2, density[drawn], float(limit)
 
 
 def _histogram(panel: Panel, values: Array, edges: Array) -> Panel:
-    heights = np.histogram(values, edges)[0] / (values.size * np.diff(edges))
-    return draw_bars(panel, (edges[1:] + edges[:-1]) / 2, heights, BLUE, f"{RUNS:,} runs", edges[1] - edges[0])
+    counts, _ = np.histogram(values, edges)
+    heights = counts / (values.size * np.diff(edges))
+    middles = (edges[1:] + edges[:-1]) / 2
+    return draw_bars(panel, middles, heights, BLUE, f"{RUNS:,} runs", width=edges[1] - edges[0])
 
 
 class Textbook(Explorer):
@@ -110,14 +120,17 @@ class Textbook(Explorer):
         }
 
     def draw(self, state: State) -> View:
-        d, cutoff = state.d, state.cutoff if state.adaptive else np.inf
+        d = state.d
+        cutoff = state.cutoff if state.adaptive else np.inf
         counts, errors = experiments(d, cutoff, state.seed)
         points, density, limit = chi_squared(d, example.DELTA)
         sums = np.sum(errors**2, axis=1)
 
-        run = Panel("One run", "plays (log scale)", "error z", x_range=(0.85, 120), y_range=(-4, 4), x_log=True)
-        run.line(PLAYS, np.where(counts[0, :-1, None] >= PLAYS, _paths(state.seed)[0, : d - 1], np.nan), "faint")
-        run.line([0.85, 120], np.outer([-1, 1], [cutoff if state.adaptive else np.nan] * 2), "guide", "cut-off")
+        run = Panel("One run", "plays (log scale)", "error z", x_range=PLAYS_RANGE, y_range=(-4, 4), x_log=True)
+        is_played = counts[0, :-1, None] >= PLAYS
+        run.line(PLAYS, np.where(is_played, _paths(state.seed)[0, : d - 1], np.nan), "faint")
+        level = cutoff if state.adaptive else np.nan
+        run.line(PLAYS_RANGE, np.outer([-1, 1], [level, level]), "guide", "cut-off")
         run.points(counts[0, :-1], errors[0, :-1], Style(BLUE), "final error")
 
         z = np.linspace(-4, 4, 81)

@@ -31,6 +31,8 @@ OUTCOMES = {
 }
 STEPS = 10
 SAME_HEIGHT = 1e-3  # as a share of the curve's range
+ROUNDING = 1e-12  # lets every climb win on a curve that is level
+MISSED = "No climb reaches the highest peak, and nothing tells the search so."
 
 
 class Ascent(Explorer):
@@ -87,12 +89,13 @@ class Ascent(Explorer):
         study, box, region = self._problem(state)
         extent = box.high - box.low
         starts = state.start + extent * np.arange(state.starts)[:, None] / state.starts
+        starts = np.where(starts > box.high, starts - extent, starts)  # those past the end wrap round
         curve = region.ucb(study.queries)
         # One more climb, not shown, finds the highest peak, which usually lies between two grid points.
-        starts = np.vstack([np.where(starts > box.high, starts - extent, starts), study.positions[curve.argmax()]])
-        paths, heights = box.ascend(region, starts)
-        top, paths, heights = heights.max(), paths[:, :-1], heights[:, :-1]
-        wins = heights[-1] >= top - SAME_HEIGHT * np.ptp(curve) - 1e-12
+        paths, heights = box.ascend(region, np.vstack([starts, study.positions[curve.argmax()]]))
+        top = heights.max()
+        paths, heights = paths[:, :-1], heights[:, :-1]
+        wins = heights[-1] >= top - SAME_HEIGHT * np.ptp(curve) - ROUNDING
         paths, heights = paths[: state.step + 1, :, 0], heights[: state.step + 1]
         leader = heights[-1].argmax()
         table = [
@@ -103,9 +106,9 @@ class Ascent(Explorer):
                 "climbs that reach it": f"{wins.sum()} of {state.starts}",
             }
         ]
-        missed = ["No climb reaches the highest peak, and nothing tells the search so."] * (not wins.any())
+        warnings = [] if wins.any() else [MISSED]
         scene = _scene(study, curve, paths, heights, wins)
-        return View(scene, table, ["Click the left panel to move the first start."], missed)
+        return View(scene, table, ["Click the left panel to move the first start."], warnings)
 
     def _problem(self, state: State) -> tuple[Study, Box, ConfidenceSet]:
         if state.features == "circle":
@@ -122,7 +125,7 @@ class Ascent(Explorer):
 
 
 def _scene(study: Study, curve: Array, paths: Array, heights: Array, wins: Mask) -> Scene:
-    """`paths` and `heights` are (steps so far + 1, climbs)."""
+    """Draw the climbs on the UCB's `curve` and against the step. `paths` and `heights` are (steps + 1, climbs)."""
     left = sets.action_panel(study, "Climbing the UCB", clickable=True)
     left.axes["y"]["title"]["text"] = "upper confidence bound"
     left.line(study.positions, curve, "CMM", "CMM's UCB")

@@ -22,6 +22,7 @@ from mmviz.widgets.explorer import State
 from mmviz.widgets.view import View
 
 TIGHT = 1 - 1e-7
+"""A constraint counts as tight at a point that uses at least this share of its squared radius."""
 CHOSEN = "chosen action and its θ<sub>UCB</sub>"
 ALT = (
     "Right: AMM's upper bound, as a curve against α, stays above the level of CMM's bound and comes down to it at the "
@@ -37,19 +38,25 @@ class Relaxation:
 
     def __init__(self, study: Study, state: State) -> None:
         method = CMM(state.sigma, state.B, state.delta, state.c)
-        self.study, self.query = study, study.at(state.action)[1]
-        self.cmm, self.amm = cast(DoubleEllipsoid, study.fit(method)), study.fit(method.enclosing(state.alpha))
+        self.study = study
+        _, self.query = study.at(state.action)
+        self.cmm = cast(DoubleEllipsoid, study.fit(method))
+        self.amm = study.fit(method.enclosing(state.alpha))
         self.best = np.full_like(self.query, np.nan) if self.cmm.is_empty else self.cmm.maximiser(self.query)
         self.best_alpha = _best_alpha(self.cmm, self.query, self.best)
         # The ellipsoid turns into the ball only once α is well past the eigenvalues of V.
-        alpha_0, largest = method.regulariser(study.dimension), self.cmm.summary.singular[0] ** 2
-        grid = np.geomspace(alpha_0 / 1e2, max(alpha_0 * 1e4, largest * 1e2), CURVE_POINTS)
+        alpha_0 = method.regulariser(study.dimension)
+        largest_eigenvalue = self.cmm.summary.singular[0] ** 2
+        highest_alpha = max(alpha_0 * 1e4, largest_eigenvalue * 1e2)
+        grid = np.geomspace(alpha_0 / 1e2, highest_alpha, CURVE_POINTS)
+        # More points near the best α, so that the curve is seen to touch CMM's level.
         touching = self.best_alpha * np.logspace(-1, 1, 9) if 0 < self.best_alpha < np.inf else np.empty(0)
         self.alphas = np.unique(np.r_[grid, touching, state.alpha])
         self.maximisers = Sweep(self.cmm, self.alphas).maximisers(self.query)  # θ(α)
         self.chosen = int(self.alphas.searchsorted(state.alpha))
 
     def on_axis(self, alpha: float) -> float:
+        """Give the weight nearest to `alpha` that the axis of α shows."""
         return float(np.clip(alpha, self.alphas[0], self.alphas[-1]))
 
 
@@ -105,10 +112,16 @@ class Duality(DataExplorer):
 
     def draw(self, state: State) -> View:
         relaxation = Relaxation(self.study(state), state)
-        cmm, theta = relaxation.cmm, relaxation.maximisers[relaxation.chosen]
+        cmm = relaxation.cmm
+        theta = relaxation.maximisers[relaxation.chosen]
         table = [
-            {"set": name, "α": alpha, "UCB": point @ relaxation.query, "‖θ‖ / B": np.linalg.norm(point) / state.B}
-            | {"‖Φθ − r‖ / R_MM": np.sqrt(cmm.summary.rss + cmm.summary.excess_error(point)) / cmm.radius}
+            {
+                "set": name,
+                "α": alpha,
+                "UCB": point @ relaxation.query,
+                "‖θ‖ / B": np.linalg.norm(point) / state.B,
+                "‖Φθ − r‖ / R_MM": np.sqrt(cmm.summary.rss + cmm.summary.excess_error(point)) / cmm.radius,
+            }
             for name, alpha, point in [("AMM", state.alpha, theta), ("CMM", relaxation.best_alpha, relaxation.best)]
         ]
         left = _plane(relaxation) if cmm.dimension == 2 else _lengths(relaxation)
@@ -137,26 +150,33 @@ def _best_alpha(region: DoubleEllipsoid, query: Array, theta: Array) -> float:
     if theta @ theta < TIGHT * region.B**2:
         return 0.0
     # At a corner the query is a blend of the two outward normals, and α is the ratio of their weights.
-    normals = np.column_stack(
-        [(data.singular * (data.singular * (data.basis @ theta) - data.projected)) @ data.basis, theta]
-    )
+    errors = data.singular * (data.basis @ theta) - data.projected  # Φθ − r, along Φ's left singular vectors
+    data_normal = (data.singular * errors) @ data.basis  # Φᵀ(Φθ − r)
+    normals = np.column_stack([data_normal, theta])
     lengths = np.linalg.norm(normals, axis=0)
-    on_data, on_ball = np.linalg.lstsq(normals / lengths, query)[0] / lengths
+    weights, *_ = np.linalg.lstsq(normals / lengths, query)
+    on_data, on_ball = weights / lengths
     return max(float(on_ball / on_data), 0.0) if on_data > 0 else np.inf
 
 
 def _plane(relaxation: Relaxation) -> Panel:
-    cmm, query, theta = relaxation.cmm, relaxation.query, relaxation.maximisers[relaxation.chosen]
+    """Draw CMM's and AMM's sets, and the line that has been pushed to the edge of each."""
+    cmm, query = relaxation.cmm, relaxation.query
+    theta = relaxation.maximisers[relaxation.chosen]
     panel = draw_constraints(sets.parameter_panel(relaxation.study), cmm, fit=False)
     outlines = {"CMM": cmm.outline(), "AMM": relaxation.amm.outline()}
     sets.draw_outlines(panel, outlines, fit=False)
     # The frame follows CMM's set alone, so that it stays still while α moves.
-    corners, margin = outlines["CMM"].points, 0.85
     if cmm.is_empty:
-        corners, margin = np.vstack([[-cmm.B] * 2, [cmm.B] * 2, 1.6 * cmm.summary.least_squares]), 0.55
-    middle, reach = (corners.min(axis=0) + corners.max(axis=0)) / 2, margin * np.ptp(corners, axis=0).max() or cmm.B
+        corners = np.vstack([[-cmm.B] * 2, [cmm.B] * 2, 1.6 * cmm.summary.least_squares])
+        margin = 0.55
+    else:
+        corners = outlines["CMM"].points
+        margin = 0.85
+    middle = (corners.min(axis=0) + corners.max(axis=0)) / 2
+    reach = margin * np.ptp(corners, axis=0).max() or cmm.B
     panel.include(*(middle[:, None] + [-reach, reach]))
-    along = query[::-1] * [-1, 1] / (np.hypot(*query) or np.nan)
+    along = query[::-1] * [-1, 1] / (np.hypot(*query) or np.nan)  # at right angles to the query
     tangent = theta + 8 * reach * np.outer([-1, 1], along)
     panel.line(
         tangent[:, 0],
@@ -171,19 +191,24 @@ def _plane(relaxation: Relaxation) -> Panel:
 
 
 def _bounds(relaxation: Relaxation) -> Panel:
-    bounds, exact = relaxation.maximisers @ relaxation.query, float(relaxation.best @ relaxation.query)
+    """Draw AMM's bound against α, over the level of CMM's."""
+    bounds = relaxation.maximisers @ relaxation.query
+    exact = float(relaxation.best @ relaxation.query)
     panel = _alpha_panel("The bound against α", "upper confidence bound", relaxation).level(exact, "CMM", "CMM")
     _draw_curve(panel, relaxation, bounds, exact)
     if relaxation.cmm.is_empty:
         return panel.include(y=bounds)
     # One end of the curve can be far higher than the other, or endless, and would flatten the dip.
     lower_end, higher_end = np.sort(bounds[[0, -1]])
-    room = 4 * (lower_end - exact) if 0 < relaxation.best_alpha < np.inf else 2 * relaxation.cmm.width(relaxation.query)
-    return panel.include(y=min(higher_end, exact + room))
+    has_dip = 0 < relaxation.best_alpha < np.inf
+    height_shown = 4 * (lower_end - exact) if has_dip else 2 * relaxation.cmm.width(relaxation.query)
+    return panel.include(y=min(higher_end, exact + height_shown))
 
 
 def _lengths(relaxation: Relaxation) -> Panel:
-    lengths, B = np.linalg.norm(relaxation.maximisers, axis=1), relaxation.cmm.B
+    """Draw the length of θ(α) against α, for a θ that does not lie in a plane."""
+    lengths = np.linalg.norm(relaxation.maximisers, axis=1)
+    B = relaxation.cmm.B
     panel = _alpha_panel("Is θ(α) in the ball?", "‖θ(α)‖", relaxation).level(B, "ball", "B")
     _draw_curve(panel, relaxation, lengths, float(np.linalg.norm(relaxation.best)))
     return panel.include(y=np.minimum(lengths, 2 * B))

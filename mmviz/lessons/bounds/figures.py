@@ -10,9 +10,11 @@ from mmviz.plots.style import STYLES
 
 
 def plot_envelope(region: ConfidenceSet, action: float) -> Canvas:
-    """The running example's UCB over the reward curves of θ in the set, one of which touches it at `action`."""
-    grid, query = example.ACTIONS, example.phi(action)
-    queries, theta = example.phi(grid), region.maximiser(query)
+    """Draw the running example's UCB over the reward curves of θ in the set, one of which touches it at `action`."""
+    grid = example.ACTIONS
+    queries = example.phi(grid)
+    query = example.phi(action)
+    theta = region.maximiser(query)
     panel = Panel("The UCB is the top edge of many reward curves", "action a", "mean reward").ticks("x", ANGLE_TICKS)
     panel.line(grid, region.maximiser(queries[::8]) @ queries.T, "faint", "other θ in the set")
     panel.line(grid, region.ucb(queries), STYLES["CMM"]._replace(width=4), "UCB")

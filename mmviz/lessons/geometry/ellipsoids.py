@@ -29,7 +29,8 @@ ALT = (
     "Left: the ball and the data ellipsoid overlap in CMM's set, which every single ellipsoid of AMM encloses. "
     "Right: how the single ellipsoid changes with its weight α."
 )
-DECADES, ALPHAS = 3.1, 81
+DECADES = 3.1  # how many powers of ten the axis of α shows on either side of its middle
+ALPHAS = 81  # how many values of α each curve passes through
 REACH = np.array([2.5, 1.6])  # how far the frame follows the data ellipsoid, across and up, in units of B
 
 
@@ -38,15 +39,20 @@ class WeightedSums:
 
     def __init__(self, study: Study, state: State) -> None:
         cmm = cast(DoubleEllipsoid, study.fit(CMM(state.sigma, state.B, state.delta, state.c)))
-        self.study, self.cmm, self.chosen = study, cmm, cmm.enclosing(state.alpha)
-        self.outline, self.chosen_outline = _outline(cmm), _outline(self.chosen)
+        self.study = study
+        self.cmm = cmm
+        self.chosen = cmm.enclosing(state.alpha)
+        self.outline = _outline(cmm)
+        self.chosen_outline = _outline(self.chosen)
         self.size_name = {1: "length", 2: "area"}.get(study.dimension, "projected area")
 
         middle = round(np.log10(_spread_alphas(cmm, 1)[0]))  # a whole decade, so that the axis seldom moves
-        low, high = min(state.alpha, 10 ** (middle - DECADES)), max(state.alpha, 10 ** (middle + DECADES))
+        low = min(state.alpha, 10 ** (middle - DECADES))
+        high = max(state.alpha, 10 ** (middle + DECADES))
         self.sweep = Sweep(cmm, np.geomspace(low, high, ALPHAS))
 
-        self.family, self.overlap = list[Shape](), np.empty((0, 2))
+        self.family: list[Shape] = []
+        self.overlap = np.empty((0, 2))
         if count := getattr(state, "count", 0):
             more = Sweep(cmm, _spread_alphas(cmm, count))
             self.family = list(map(Shape, more.centres[:, :2], *more.projected()))
@@ -108,13 +114,14 @@ class Ellipsoids(DataExplorer):
 
     def draw(self, state: State) -> View:
         sums = WeightedSums(self.study(state), state)
-        cmm, name = sums.cmm, sums.size_name
-        table: list[dict[str, object]] = [
-            {"set": label + " (empty)" * region.is_empty, "radius²": float(region.squared_radius), name: drawn.area}
-            for label, region, drawn in [("CMM", cmm, sums.outline), (CHOSEN, sums.chosen, sums.chosen_outline)]
-        ]
+        cmm = sums.cmm
+        size = sums.size_name
+        table: list[dict[str, object]] = []
+        for name, region, drawn in [("CMM", cmm, sums.outline), (CHOSEN, sums.chosen, sums.chosen_outline)]:
+            label = f"{name} (empty)" if region.is_empty else name
+            table.append({"set": label, "radius²": float(region.squared_radius), size: drawn.area})
         if len(sums.overlap):
-            table.append({"set": f"overlap of {state.count} more", "radius²": np.nan, name: polygon_area(sums.overlap)})
+            table.append({"set": f"overlap of {state.count} more", "radius²": np.nan, size: polygon_area(sums.overlap)})
         left = _intervals(sums) if cmm.dimension == 1 else _ellipses(sums)
         scene = Scene(left, _radii(sums) if state.curve == "radius" else _sizes(sums), alt=ALT)
         empty = remarks.empty({"CMM": cmm.is_empty}, "So AMM's squared radius is negative for some α.")
@@ -126,8 +133,14 @@ def _spread_alphas(region: DoubleEllipsoid, count: int) -> Array:
 
     With both constraints scaled to read "≤ 1", the ball's share of their weighted sum is 1/2, 1/4, 3/4, 1/8, ...
     """
-    shares = np.array([int(f"{k:b}"[::-1], 2) / 2 ** k.bit_length() for k in range(1, count + 1)])
+    shares = np.array([_mirrored(k) for k in range(1, count + 1)])
     return region.squared_data_radius / region.B**2 * shares / (1 - shares)
+
+
+def _mirrored(k: int) -> float:
+    """Mirror the binary digits of `k` about the point, so that 6 = 110 becomes 0.011 = 3/8 (van der Corput)."""
+    digits = f"{k:b}"
+    return int(digits[::-1], base=2) / 2 ** len(digits)
 
 
 def _outline(region: DoubleEllipsoid | RidgeEllipsoid) -> Outline:
@@ -141,6 +154,7 @@ def _outline(region: DoubleEllipsoid | RidgeEllipsoid) -> Outline:
 
 
 def _ellipses(sums: WeightedSums) -> Panel:
+    """Draw the two constraints, CMM's set and the weighted sums in the plane of θ."""
     study, cmm = sums.study, sums.cmm
     panel = sets.parameter_panel(study, title="The sets")
     loop = np.vstack([circle(), [np.nan] * 2])
@@ -161,10 +175,11 @@ def _ellipses(sums: WeightedSums) -> Panel:
 
 def _intervals(sums: WeightedSums) -> Panel:
     """With one feature each set is an interval, so α can have an axis."""
-    cmm, both = sums.cmm, sums.outline.points
+    cmm = sums.cmm
+    cmm_lower, cmm_upper = sums.outline.points
     panel, alphas = _against_alpha(sums, "The intervals", "θ")
     panel.band(alphas[[0, -1]], [-cmm.B] * 2, [cmm.B] * 2, "ball", "ball ‖θ‖ ≤ B")
-    panel.band(alphas[[0, -1]], [both[0]] * 2, [both[1]] * 2, "CMM", "CMM")
+    panel.band(alphas[[0, -1]], [cmm_lower] * 2, [cmm_upper] * 2, "CMM", "CMM")
     lower, upper = (sums.sweep.maximisers(np.array([sign]))[:, 0] for sign in (-1.0, 1.0))
     panel.band(alphas, lower, upper, "AMM", "AMM", fit=False).include(y=1.2 * cmm.summary.least_squares)
     return panel.points([sums.chosen.alpha] * 2, sums.chosen_outline.points, "AMM", CHOSEN)
@@ -173,7 +188,8 @@ def _intervals(sums: WeightedSums) -> Panel:
 def _sizes(sums: WeightedSums) -> Panel:
     panel, alphas = _against_alpha(sums, f"The {sums.size_name} against α", sums.size_name)
     _, semi_axes = sums.sweep.projected()
-    sizes = (2 if sums.study.dimension == 1 else np.pi) * np.nan_to_num(semi_axes).prod(axis=1)
+    unit_ball_size = 2 if sums.study.dimension == 1 else np.pi
+    sizes = unit_ball_size * np.nan_to_num(semi_axes).prod(axis=1)
     panel.level(sums.outline.area, "CMM", "CMM").line(alphas, sizes, "AMM", CHOSEN, fit=False)
     # An endless data ellipsoid sends the size to infinity as α falls.
     panel.include(y=[0, min(sizes.max(), 2 * sizes[-1])])

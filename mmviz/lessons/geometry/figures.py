@@ -13,8 +13,10 @@ from mmviz.plots.style import STYLES
 
 
 def plot_constraints(method: CMM, rounds: Sequence[int]) -> Canvas:
-    """CMM's two constraints and their overlap, after each number of `rounds` of the running example."""
-    panels, across, up = [], (-1.15 * method.B, 2.55 * method.B), (-1.4 * method.B, 2 * method.B)
+    """Draw CMM's two constraints and their overlap, after each number of `rounds` of the running example."""
+    across = (-1.15 * method.B, 2.55 * method.B)
+    up = (-1.4 * method.B, 2 * method.B)
+    panels = []
     for t in rounds:
         _, features, rewards = example.rounds(t)
         region = cast(DoubleEllipsoid, method.fit(features, rewards))

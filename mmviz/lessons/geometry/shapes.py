@@ -18,11 +18,15 @@ class Shape(NamedTuple):
 
     def exit(self, origin: Array, rays: Array) -> Array:
         """The s > 0 at which origin + s·ray leaves, for an `origin` inside and `rays` (..., d)."""
-        start, step = (points @ self.directions.T / self.semi_axes for points in (origin - self.centre, rays))
-        linear, quadratic = step @ start, np.vecdot(step, step)
+        # In coordinates where the shape is the unit ball, s is the positive root of ‖start + s·step‖² = 1.
+        start = (origin - self.centre) @ self.directions.T / self.semi_axes
+        step = rays @ self.directions.T / self.semi_axes
+        linear = step @ start
+        quadratic = np.vecdot(step, step)
         return (np.sqrt(linear**2 + quadratic * max(1 - start @ start, 0)) - linear) / quadratic
 
 
 def overlap(shapes: Sequence[Shape], origin: Array, rays: Array) -> Array:
     """Where `rays` (..., d) from an `origin` inside every shape meet the boundary of their overlap."""
-    return origin + np.min([shape.exit(origin, rays) for shape in shapes], axis=0)[..., None] * rays
+    first_exits = np.min([shape.exit(origin, rays) for shape in shapes], axis=0)
+    return origin + first_exits[..., None] * rays

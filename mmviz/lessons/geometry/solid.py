@@ -24,6 +24,7 @@ from mmviz.widgets.view import View
 REACH = 1.8
 PLANE = (0, 2)
 SLICES = 7
+ENDLESS = 100.0  # an endless semi-axis is drawn this many times as long as B
 # x across and z up, from far enough that a short, half-width panel does not cut off the labels.
 CAMERA = {"eye": {"x": 0.45, "y": -2.1, "z": 0.5}, "center": {"x": -0.08, "y": 0, "z": -0.2}}
 ALT = (
@@ -76,9 +77,9 @@ class Solid(Explorer):
         method = CMM(example.SIGMA, state.B, example.DELTA, example.C)
         cmm = cast(DoubleEllipsoid, method.fit(*tilted_rounds(state.t, state.tilt)))
         widths = np.full(3, np.nan) if cmm.is_empty else cmm.width(np.eye(3))
-        row = {"rank of V": cmm.summary.rank, "data ellipsoid": DATA_SHAPES[cmm.summary.rank]} | {
-            f"CMM's width along θ{index}": width for index, width in zip("₁₂₃", widths, strict=True)
-        }
+        row: dict[str, object] = {"rank of V": cmm.summary.rank, "data ellipsoid": DATA_SHAPES[cmm.summary.rank]}
+        for subscript, width in zip("₁₂₃", widths, strict=True):
+            row[f"CMM's width along θ{subscript}"] = width
         warnings = remarks.empty({"CMM": cmm.is_empty}) + remarks.broken_assumptions(state, THETA)
         return View(_scene(cmm, state.amm), [row], warnings=warnings)
 
@@ -105,19 +106,28 @@ class _SpaceFirst(Scene):
         return stacked
 
 
+def _data_shape(cmm: DoubleEllipsoid) -> Shape:
+    """Give the data ellipsoid as a shape that can be drawn, with its endless axes made very long."""
+    summary = cmm.summary
+    is_measured = summary.singular > 0
+    semi_axes = np.full(cmm.dimension, ENDLESS * cmm.B)
+    semi_axes[is_measured] = np.sqrt(cmm.squared_data_radius) / summary.singular[is_measured]
+    return Shape(summary.least_squares, summary.basis, semi_axes)
+
+
 def _scene(cmm: DoubleEllipsoid, show_amm: bool) -> Scene:
-    summary, amm = cmm.summary, cmm.enclosing(1.0)
+    """Draw the sets in space, beside their shadows on one plane."""
+    summary = cmm.summary
+    amm = cmm.enclosing(1.0)
     ball = Shape(np.zeros(3), np.eye(3), np.full(3, cmm.B))
-    data = Shape(summary.least_squares, summary.basis, cmm._data_semi_axes())  # endless axes are made very long
+    data = _data_shape(cmm)
     single = Shape(amm.centre, summary.basis, amm.radius / np.sqrt(summary.singular**2 + amm.alpha))
-    traces = [
-        _wires(ball, "ball", "ball ‖θ‖ ≤ B"),
-        _wires(data, "data", "data ellipsoid"),
-        *([_wires(single, "AMM", "AMM")] if show_amm and not amm.is_empty else []),
-        *([] if cmm.is_empty else [_surface(_boundary(cmm, data, ball))]),
-    ]
     space = Panel("Three features (drag to turn)", "", "")
-    space.traces = traces
+    space.traces = [_wires(ball, "ball", "ball ‖θ‖ ≤ B"), _wires(data, "data", "data ellipsoid")]
+    if show_amm and not amm.is_empty:
+        space.traces.append(_wires(single, "AMM", "AMM"))
+    if not cmm.is_empty:
+        space.traces.append(_surface(_boundary(cmm, data, ball)))
 
     shadow = draw_constraints(sets.parameter_panel(axes=PLANE, title="Projection"), cmm, PLANE, fit=False)
     regions = {"CMM": cmm, "AMM": amm} if show_amm else {"CMM": cmm}
@@ -128,7 +138,8 @@ def _scene(cmm: DoubleEllipsoid, show_amm: bool) -> Scene:
 
 def _boundary(cmm: DoubleEllipsoid, data: Shape, ball: Shape) -> Array:
     """A grid of points on the surface of a non-empty set, (latitudes, longitudes, 3)."""
-    polar, around = np.linspace(0, np.pi, 61)[:, None, None], circle(96)
+    polar = np.linspace(0, np.pi, 61)[:, None, None]
+    around = circle(96)
     sphere = np.cos(polar) * [1, 0, 0] + np.sin(polar) * np.column_stack([0 * around[:, 0], around])
     rays = sphere * np.minimum(data.semi_axes, cmm.B) @ data.directions
     inside = cmm.maximiser(np.vstack([data.directions, -data.directions])).mean(axis=0)

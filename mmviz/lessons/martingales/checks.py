@@ -18,14 +18,11 @@ def _first_rejection(means: Array, predictions: Array, rewards: Array, sigma: fl
 
 def _bets(dice: Dice) -> Case:
     """The candidate predicts a little worse than we do, so it is rejected early, late or never."""
-    rewards, sigma = dice.normal(dice.t), dice.positive()
-    return (
-        rewards + 1.5 * sigma * dice.normal(dice.t),
-        rewards + sigma * dice.normal(dice.t),
-        rewards,
-        sigma,
-        dice.delta(),
-    )
+    rewards = dice.normal(dice.t)
+    sigma = dice.positive()
+    means = rewards + 1.5 * sigma * dice.normal(dice.t)
+    predictions = rewards + sigma * dice.normal(dice.t)
+    return means, predictions, rewards, sigma, dice.delta()
 
 
 check = Checker(

@@ -1,4 +1,4 @@
-"""Lesson 2's still picture."""
+"""The figure of lesson 2 that has no controls."""
 
 from collections.abc import Mapping
 
@@ -11,7 +11,7 @@ from mmviz.plots import compare
 
 
 def plot_sets(features: Array, rewards: Array, squared_radii: Mapping[str, float]) -> Canvas:
-    """The sets ‖Φθ−r‖² ≤ R² for some named radii. This lesson has no ball yet, so B is too large to cut them."""
+    """Draw the set ‖Φθ−r‖² ≤ R² for each named radius. Lesson 2 has no ball yet, so B is too large to cut them."""
     summary = Summary.of(features, rewards)
     regions = {name: DoubleEllipsoid(summary, {"radius": square}, B=100) for name, square in squared_radii.items()}
     return show(compare.plot_sets(regions, example.THETA))

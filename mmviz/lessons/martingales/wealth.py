@@ -20,7 +20,19 @@ from mmviz.widgets.view import View
 RUNS, HORIZON = 1000, 200
 ALPHA = example.SIGMA**2 / example.C
 PEEKS = "This predictor uses the reward that it is predicting. It is not predictable, so θ* has no protection."
-SHOWN, FEATURES_SHOWN, REACH, DECADES = 20, 30, 1.5, 10
+PATHS_SHOWN = 20
+FEATURES_SHOWN = 30
+REACH = 1.5
+"""How far from 0 each coordinate of the candidate can be dragged."""
+DECADES = 10
+"""How many powers of ten the wealth's axis shows on either side of 1."""
+WEALTH_TICKS = {
+    -8.0: "10<sup>−8</sup>",
+    -4.0: "10<sup>−4</sup>",
+    0.0: "1",
+    4.0: "10<sup>4</sup>",
+    8.0: "10<sup>8</sup>",
+}
 CANDIDATE = Style(GREEN, width=3.5, size=17)
 ALT = (
     "Left: the true parameter and a candidate that can be dragged. Middle and right: paths of the wealth of a bet "
@@ -33,10 +45,13 @@ def ridge_predictions(features: Array, rewards: Array, alpha: float = ALPHA, pee
 
     Here and below, `rewards` may have a row for each run.
     """
-    outer, weighted = features[:, :, None] * features[:, None, :], rewards[..., None] * features
-    gram, moment = outer.cumsum(axis=0), weighted.cumsum(axis=-2)
+    outer = features[:, :, None] * features[:, None, :]
+    weighted = rewards[..., None] * features
+    gram = outer.cumsum(axis=0)  # V after each round
+    moment = weighted.cumsum(axis=-2)  # Φᵀr after each round
     if not peek:
-        gram, moment = gram - outer, moment - weighted
+        gram = gram - outer
+        moment = moment - weighted
     gains = np.linalg.solve(gram + alpha * np.eye(features.shape[1]), features[..., None])[..., 0]
     return np.einsum("...td,td->...t", moment, gains)
 
@@ -68,13 +83,15 @@ class Wealth(NamedTuple):
 
 
 def martingale_scene(theta: Array, features: Array, at_truth: Wealth, at_theta: Wealth, delta: float) -> Scene:
+    """Draw the plane in which `theta` is dragged, and the paths of the wealth against the truth and against it."""
     ends = (-1.1 * REACH, 1.1 * REACH)
     plane = Panel("Drag θ", "θ<sub>1</sub>", "θ<sub>2</sub>", x_range=ends, y_range=ends, equal=True, clickable=True)
     first = features[:FEATURES_SHOWN]
     plane.points(first[:, 0], first[:, 1], Style(SKY, symbol="circle-open", size=6), "first features played")
     blind = np.empty((0, 2))
     if np.linalg.matrix_rank(features) == 1:
-        blind = example.THETA + 4 * REACH * np.outer([-1, 1], features[0, ::-1] * [-1, 1])
+        unmeasured = features[0, ::-1] * [-1, 1]  # at right angles to the one action played
+        blind = example.THETA + 4 * REACH * np.outer([-1, 1], unmeasured)
     plane.line(blind[:, 0], blind[:, 1], Style(GREY, "dot"), "Φθ = Φθ*", showlegend=bool(len(blind)))
     plane.points(example.THETA[0], example.THETA[1], "truth", "θ*")
     plane.points(theta[0], theta[1], CANDIDATE, "θ", handle="theta")
@@ -86,8 +103,8 @@ def _wealth_panel(title: str, wealth: Wealth, t: int, delta: float, style: Style
     # M itself overflows, so the axis is its exponent.
     rounds = np.arange(t + 1)
     panel = Panel(title, "round t", "wealth M<sub>t</sub>", x_range=(0, t), y_range=(-DECADES, DECADES))
-    panel.ticks("y", {power: f"10<sup>{power}</sup>".replace("-", "−") if power else "1" for power in range(-8, 9, 4)})
-    panel.line(rounds, wealth.paths[:SHOWN, rounds] / np.log(10), "faint", hoverinfo="skip")
+    panel.ticks("y", WEALTH_TICKS)
+    panel.line(rounds, wealth.paths[:PATHS_SHOWN, rounds] / np.log(10), "faint", hoverinfo="skip")
     panel.line(rounds, wealth.medians[rounds] / np.log(10), style, hoverinfo="skip")
     return panel.level(-np.log10(delta), "threshold", "1/δ")
 
@@ -161,7 +178,9 @@ class Martingale(Explorer):
 
     def draw(self, state: State) -> View:
         runs = state.predictor, state.repeated, state.seed
-        features, theta = _runs(*runs)[0][: state.t], np.array([state.theta1, state.theta2])
+        all_features, _, _ = _runs(*runs)
+        features = all_features[: state.t]
+        theta = np.array([state.theta1, state.theta2])
         candidates = {"θ*": example.THETA, "θ": theta}
         wealths = {name: _wealth(*runs, state.bet, tuple(candidate)) for name, candidate in candidates.items()}
         table = [
@@ -175,4 +194,5 @@ class Martingale(Explorer):
         ]
         note = f"Thick lines are medians of {RUNS:,} runs, which share their actions and differ in their noise."
         scene = martingale_scene(theta, features, wealths["θ*"], wealths["θ"], state.delta)
-        return View(scene, table, [note], [PEEKS] * (state.predictor in UNPREDICTABLE))
+        warnings = [PEEKS] if state.predictor in UNPREDICTABLE else []
+        return View(scene, table, [note], warnings)

@@ -9,18 +9,22 @@ from mmviz.lessons.checker import Case, Checker, Dice, Exercise
 
 
 def _squared_radius(rewards: Array, mu: Array, T: Array, sigma: float, delta: float, slip: str = "") -> float:
-    inflated = (1 if slip == "ones" else np.eye(len(rewards))) + T / (sigma if slip == "sigma" else sigma**2)
+    """Compute R_MM², or what a student gets who makes the named `slip`."""
+    identity = 1 if slip == "ones" else np.eye(len(rewards))
+    variance = sigma if slip == "sigma" else sigma**2
+    inflated = identity + T / variance
     errors = rewards if slip == "mean" else mu - rewards
     misfit = errors @ (inflated @ errors if slip == "inverse" else np.linalg.solve(inflated, errors))
     confidence = (1 if slip == "two" else 2) * sigma**2 * np.log(1 / delta)
-    return misfit + sigma**2 * np.linalg.slogdet(inflated)[1] + confidence
+    return misfit + sigma**2 * np.linalg.slogdet(inflated).logabsdet + confidence
 
 
 def _cheap_terms(V: Array, b: Array, rr: float, sigma: float, c: float, slip: str = "") -> tuple[float, float]:
+    """Compute the misfit and the complexity, or what a student gets who makes the named `slip`."""
     alpha0 = c / sigma**2 if slip == "ratio" else sigma**2 / c
     regularised = V + alpha0 * np.eye(len(V))
     explained = b @ np.linalg.solve(regularised, b)
-    log_det = np.linalg.slogdet(regularised if slip == "determinant" else regularised / alpha0)[1]
+    log_det = np.linalg.slogdet(regularised if slip == "determinant" else regularised / alpha0).logabsdet
     return float(rr - explained), (1 if slip == "scale" else sigma**2) * log_det
 
 

@@ -17,8 +17,10 @@ from mmviz.widgets.view import View
 
 ROUNDS, RUNS = 100, 1000
 TRUTH = float(example.THETA[0])
-BEST, MIXED = Style(GREEN, width=3), Style(BLUE, width=3, fill=0.4)
-DENSITY, LAPLACE = Style(GREY, "dash", 2), Style(INK, symbol="circle-open")
+BEST = Style(GREEN, width=3)
+MIXED = Style(BLUE, width=3, fill=0.4)
+DENSITY = Style(GREY, "dash", 2)
+LAPLACE = Style(INK, symbol="circle-open")
 BEST_NAME = "wealth (right: its maximum)"
 
 
@@ -31,7 +33,8 @@ class ConstantBets:
 
     def __init__(self, rewards: Array, candidate: float, c: float) -> None:
         t = np.arange(1, rewards.shape[-1] + 1)
-        self.peak, spread = rewards.cumsum(axis=-1) / t, example.SIGMA**2 / t
+        self.peak = rewards.cumsum(axis=-1) / t
+        spread = example.SIGMA**2 / t  # the variance of the bell around the peak
         self.maximum = (candidate - self.peak) ** 2 / (2 * spread)
         self.mixture = self.maximum - self.peak**2 / (2 * (c + spread)) - np.log1p(c / spread) / 2
         self.laplace = self.maximum - self.peak**2 / (2 * c) - np.log(c / spread) / 2
@@ -48,9 +51,11 @@ def _bets(seed: int, candidate: float, c: float) -> ConstantBets:
 
 
 def mixing_scene(bets: ConstantBets, t: int, c: float) -> Scene:
-    """The first run's `bets`: the peak in round `t`, and every round's maximum and mixture."""
-    u = np.union1d(np.linspace(-1, 2, 61), bets.peak[0, t - 1] + np.linspace(-4, 4, 49) * example.SIGMA / t**0.5)
-    bump = np.exp(-t * (u - bets.peak[0, t - 1]) ** 2 / (2 * example.SIGMA**2))
+    """Draw the first run's `bets`: the peak in round `t`, and every round's maximum and mixture."""
+    peak = bets.peak[0, t - 1]
+    around_peak = peak + np.linspace(-4, 4, 49) * example.SIGMA / t**0.5  # an even grid would miss a narrow peak
+    u = np.union1d(np.linspace(-1, 2, 61), around_peak)
+    bump = np.exp(-t * (u - peak) ** 2 / (2 * example.SIGMA**2))
     density = np.exp(-(u**2) / (2 * c)) / np.sqrt(2 * np.pi * c)
     left = Panel("Wealth in round t", "prediction u", "height", x_range=(-1, 2), y_range=(0, 1.1))
     left.line(u, bump, BEST, BEST_NAME).line(u, density, DENSITY, "density of u")
@@ -112,7 +117,8 @@ class Mixing(Explorer):
 
     def draw(self, state: State) -> View:
         bets = _bets(state.seed, state.theta1, state.c)
-        threshold, t = np.log(1 / example.DELTA), state.t
+        threshold = np.log(1 / example.DELTA)
+        t = state.t
         table = [
             {
                 "wealth": name,
@@ -121,10 +127,10 @@ class Mixing(Explorer):
             }
             for name, paths in [("maximum", bets.maximum), ("mixture", bets.mixture)]
         ]
-        notes = [
-            f"Laplace's estimate of ln(mixture) is {bets.laplace[0, t - 1]:.2f}. The picture shows the first run.",
-            f"θ₁ is the truth, so a valid bet has at most a {example.DELTA:.0%} chance of ever rejecting it."
-            if np.isclose(state.theta1, TRUTH)
-            else f"θ₁ is wrong (the truth is {TRUTH}), so the sooner it is rejected, the better.",
-        ]
-        return View(mixing_scene(bets, t, state.c), table, notes)
+        laplace = bets.laplace[0, t - 1]
+        estimate = f"Laplace's estimate of ln(mixture) is {laplace:.2f}. The picture shows the first run."
+        if np.isclose(state.theta1, TRUTH):
+            aim = f"θ₁ is the truth, so a valid bet has at most a {example.DELTA:.0%} chance of ever rejecting it."
+        else:
+            aim = f"θ₁ is wrong (the truth is {TRUTH}), so the sooner it is rejected, the better."
+        return View(mixing_scene(bets, t, state.c), table, [estimate, aim])

@@ -17,8 +17,12 @@ from mmviz.widgets.controls import Control, Stored
 from mmviz.widgets.explorer import Action, Explorer, State
 from mmviz.widgets.view import View
 
-RUNS, DRAWS, SHOWN_DRAWS = 5, 20_000, 10
+RUNS = 5
+DRAWS = 20_000
+SHOWN_DRAWS = 10
 TOO_FEW = 10
+"""An average that rests on fewer draws than this gets a warning."""
+UNTRUSTED = "Almost no draw comes near the rewards, so these averages cannot be trusted. The formula still holds."
 LEAST_EXPONENT = -300
 """Smaller shares add nothing that can be seen, and their underflow is slow."""
 
@@ -53,21 +57,25 @@ class Sampling:
 
         top = bets.max(axis=1, keepdims=True)
         shares = np.exp(np.maximum(bets - top, LEAST_EXPONENT))
-        self.counts = np.unique(np.geomspace(1, shape[1], 100).round().astype(int))
+        _, draws = shape
+        self.counts = np.unique(np.geomspace(1, draws, 100).round().astype(int))
         sums = np.add.reduceat(shares, np.r_[0, self.counts[:-1]], axis=1).cumsum(axis=1)
         self.averages = top + np.log(sums / self.counts)
         self.effective_draws = float(np.mean(sums[:, -1] ** 2 / np.vecdot(shares, shares)))  # (Σ M)² / Σ M²
 
         chosen = np.r_[:SHOWN_DRAWS, bets[0].argmax()]
         drawn = np.column_stack([normal[0, chosen] for normal in normals]) * spreads @ axes.T
-        self.predictions, self.best = drawn[:-1], drawn[-1]
+        self.predictions = drawn[:-1]
+        self.best = drawn[-1]
 
 
 def monte_carlo_scene(rounds: example.Rounds, sampling: Sampling) -> Scene:
+    """Draw a few of the drawn predictions over the rewards, beside each run's average and the exact value."""
     order = np.argsort(rounds.actions)
     actions = rounds.actions[order]
     if len(order) == 1:  # a line through one point would not show
-        order, actions = order.repeat(2), actions + np.array([-0.2, 0.2])
+        order = order.repeat(2)
+        actions = actions + np.array([-0.2, 0.2])
     drawn = sampling.predictions[:, order]
     left = Panel("Predictions from the mixture", "action a", "reward", x_range=(-np.pi, np.pi))
     left.ticks("x", sets.ANGLE_TICKS).include(y=[-2.5, 2.5])
@@ -138,7 +146,5 @@ class MonteCarlo(Explorer):
             "highest run": sampling.averages[:, -1].max(),
             f"draws that matter, of {DRAWS:,}": f"{sampling.effective_draws:,.0f}",
         }
-        warning = "Almost no draw comes near the rewards, so these averages cannot be trusted. The formula still holds."
-        return View(
-            monte_carlo_scene(rounds, sampling), [row], warnings=[warning] * (sampling.effective_draws < TOO_FEW)
-        )
+        warnings = [UNTRUSTED] if sampling.effective_draws < TOO_FEW else []
+        return View(monte_carlo_scene(rounds, sampling), [row], warnings=warnings)

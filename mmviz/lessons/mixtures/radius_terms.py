@@ -17,7 +17,10 @@ from mmviz.widgets.data_explorer import DataExplorer
 from mmviz.widgets.explorer import State
 from mmviz.widgets.view import View
 
-DECADES, SCALES = 3.2, 65
+DECADES = 3.2
+"""How many powers of ten the axis of c shows on either side of the default."""
+SCALES = 65
+"""How many values of c each curve passes through."""
 TERMS = {
     "confidence": Style(GREY, width=0, fill=0.3),
     "complexity": Style(RED, width=0, fill=0.35),
@@ -26,7 +29,7 @@ TERMS = {
 
 
 def radius_scene(study: Study, region: DoubleEllipsoid, sigma: float, c: float, default_c: float) -> Scene:
-    """The terms of R_MM² stacked over the scales and, past one dimension, the data ellipsoid at `c`."""
+    """Draw the terms of R_MM² stacked over the scales and, past one dimension, the data ellipsoid at `c`."""
     middle = round(np.log10(default_c))  # a whole decade, so that the axis seldom moves with B
     scales = np.geomspace(min(c, 10 ** (middle - DECADES)), max(c, 10 ** (middle + DECADES)), SCALES)
     misfit, complexity = study.summary.mixture_terms(sigma, scales)
@@ -86,7 +89,8 @@ class RadiusTerms(DataExplorer):
     def draw(self, state: State) -> View:
         study = self.study(state)
         method = CMM(state.sigma, state.B, state.delta, state.c)
-        region, default_c = cast(DoubleEllipsoid, study.fit(method)), method.default_c(study.dimension)
+        region = cast(DoubleEllipsoid, study.fit(method))
+        default_c = method.default_c(study.dimension)
         row = region.terms | {"squared radius": float(region.squared_radius), "RSS": float(study.summary.rss)}
         notes = [
             "RSS is the least ‖Φθ − r‖² that any θ attains. The misfit never falls below it.",

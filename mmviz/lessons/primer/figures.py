@@ -12,12 +12,13 @@ from mmviz.plots.scene import Scene
 from mmviz.plots.sets import parameter_panel
 from mmviz.plots.style import BLUE, GREEN, RED, Style
 
-MAIN, SECOND = Style(BLUE, width=3, size=13), Style(RED, "dash", 3, "diamond", 13)
+MAIN = Style(BLUE, width=3, size=13)
+SECOND = Style(RED, dash="dash", width=3, symbol="diamond", size=13)
 PATHS_SHOWN = 20
 
 
 def plot_dice(totals: Array) -> Canvas:
-    """The `totals` of two dice, with a row for each face of the first, and their averages."""
+    """Draw the `totals` of two dice, with a row for each face of the first, and their averages."""
     faces = np.arange(1, len(totals) + 1)
     panel = Panel("The total of two dice", "the first die, X", "the total, Z")
     panel.points(np.repeat(faces, totals.shape[1]), totals, "observation", "the 36 outcomes")
@@ -27,7 +28,7 @@ def plot_dice(totals: Array) -> Canvas:
 
 
 def plot_coin_games(wealths: Mapping[str, Array]) -> Canvas:
-    """For each game, the first few paths of the wealth (players, rounds + 1), and the mean and median of all."""
+    """Draw, for each game, the first few paths of the wealth (players, rounds + 1), and the mean and median of all."""
     panels = []
     for title, paths in wealths.items():
         rounds = np.arange(paths.shape[1])
@@ -40,12 +41,14 @@ def plot_coin_games(wealths: Mapping[str, Array]) -> Canvas:
 
 
 def plot_ellipsoid(root: Array) -> Canvas:
-    """The unit ellipsoid of the matrix whose square root is `root`, and the ball that `root` turns it into."""
-    inverse, axes = np.linalg.inv(root), np.linalg.eigh(root).eigenvectors.T
-    axes = axes * np.sign(axes[:, :1])
+    """Draw the unit ellipsoid of the matrix whose square root is `root`, and the ball that `root` turns it into."""
+    inverse = np.linalg.inv(root)
+    axes = np.linalg.eigh(root).eigenvectors.T
+    axes = axes * np.sign(axes[:, :1])  # so that each points to the right
+    ends = (-1.2, 1.2)
     panels = []
     for title, letter, matrix in [("‖θ‖<sub>A</sub> ≤ 1", "θ", inverse), ("‖u‖ ≤ 1", "u", np.eye(2))]:
-        labels, ends = (f"{letter}<sub>{i}</sub>" for i in (1, 2)), (-1.2, 1.2)
+        labels = f"{letter}<sub>1</sub>", f"{letter}<sub>2</sub>"
         panel = Panel(title, *labels, x_range=ends, y_range=ends, equal=True).region(circle() @ matrix, MAIN)
         for axis, style in zip(axes, [Style(GREEN, width=4), SECOND], strict=True):
             name = f"eigenvalue {np.sum((root @ axis) ** 2):.3g}"
@@ -57,7 +60,7 @@ def plot_ellipsoid(root: Array) -> Canvas:
 
 
 def plot_ridge(estimates: Mapping[str, Array], theta: Array) -> Canvas:
-    """Clouds of `estimates` (runs, 2) of the true `theta`."""
+    """Draw each cloud of `estimates` (runs, 2) around the true `theta`, all on the same scale."""
     panels = []
     for name, cloud in estimates.items():
         panel = parameter_panel(title=name).include(*np.vstack(list(estimates.values())).T)

@@ -89,12 +89,14 @@ class Coverage(Paced):
 
 
 def _scene(first_miss: Mapping[str, Array], tallied: int, delta: float) -> Scene:
-    """The first `tallied` runs of `first_miss`, which is infinite for a run that never missed."""
+    """Draw the first `tallied` runs of `first_miss`, which is infinite for a run that never missed."""
     misses = Panel("Runs that missed θ*", "run", "round of the first miss").include([0, RUNS], [0, ROUNDS])
     tally = Panel("The tally", "runs so far", "share that missed θ*").include(y=[0, min(1, 2 * delta)])
     for name, when in first_miss.items():
-        runs, missed = np.arange(1, len(when) + 1), np.isfinite(when)
-        shares, shown = missed.cumsum() / runs, missed & (runs <= tallied)
+        runs = np.arange(1, len(when) + 1)
+        missed = np.isfinite(when)
+        shares = missed.cumsum() / runs
+        shown = missed & (runs <= tallied)
         symbol, size = MARKS[name]
         mark = STYLES[name]._replace(symbol=symbol, size=size)
         misses.points(runs[shown], when[shown], mark, name, showlegend=False)

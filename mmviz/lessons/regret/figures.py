@@ -12,7 +12,11 @@ from mmviz.plots.style import GREEN, GREY, INK, RED, SKY, STYLES, Style
 
 
 def plot_proof(chain: Mapping[str, Array], potential: Array, first_limit: Array, second_limit: Array) -> Canvas:
-    """`chain` is the regret and the bound after each of the three steps; the rest are the sides of the two lemmas."""
+    """Draw what each step of the regret proof gives away on one run.
+
+    `chain` holds the regret, and its bound after each of the three steps. The elliptical `potential` is drawn under the
+    limits that Lemmas 7.2 and 7.3 set.
+    """
     rounds = np.arange(1, len(potential) + 1)
     steps = Panel("What each step gives away", "horizon T", "regret and its bounds")
     looks = STYLES["CMM"], Style(SKY), Style(GREEN, "dashdot"), Style(RED, "dash")

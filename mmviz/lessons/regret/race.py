@@ -83,7 +83,9 @@ class Race(Paced):
         }
 
     def draw(self, state: State) -> View:
-        settings, t, followed = (state.sigma, state.B, state.delta, state.c, state.alpha), state.t, state.follow
+        settings = (state.sigma, state.B, state.delta, state.c, state.alpha)
+        t = state.t
+        followed = state.follow
         # One round more than the slider reaches, so that there is always a next action.
         result = self.recall(
             (settings, state.seed), lambda: simulation(PROBLEM, lineup(*settings), ROUNDS + 1, 1, state.seed)
@@ -92,20 +94,24 @@ class Race(Paced):
         regions = {name: study.fit(cast(Method, result.policies[name].method)) for name, study in studies.items()}
         if state.show == "band":
             right = _band(studies[followed], regions[followed], followed, int(result.actions[followed][0, t]))
+        elif state.show == "losses":
+            right = _losses(result, followed, t)
         else:
-            right = _losses(result, followed, t) if state.show == "losses" else _sets(regions, followed)
+            right = _sets(regions, followed)
         alt = f"Left: every policy's regret against the round, in one run. Right: {RIGHT_PANELS[state.show]}."
 
         regrets = {name: regret[0, t - 1] if t else 0.0 for name, regret in result.regret.items()}
         misses = {name: f"t = {miss[0]:.0f}" if miss[0] <= t else "no" for name, miss in result.first_miss.items()}
         table: list[dict[str, object]] = [{"": "regret", **regrets}, {"": "missed θ*", **misses}]
-        notes = [f"{followed}'s set and band are OFUL's, on its own rounds."] * (followed not in UCB_NAMES)
-        is_empty = {name: region.is_empty for name, region in regions.items()}
+        notes = []
+        if followed not in UCB_NAMES:
+            notes.append(f"{followed}'s set and band are OFUL's, on its own rounds.")
         if state.show == "sets":
             notes.append(OWN_ROUNDS)
         warnings = remarks.broken_assumptions(state)
         if not math.isclose(state.alpha, state.sigma**2 / state.c):
             warnings.append(UNTIED)
+        is_empty = {name: region.is_empty for name, region in regions.items()}
         warnings += remarks.empty(is_empty, "Meanwhile it plays by AMM at α = σ²/c.")
         return View(Scene(_regrets(result, followed, t), right, alt=alt), table, notes, warnings)
 
@@ -139,7 +145,8 @@ def _band(study: Study, region: ConfidenceSet, followed: str, next_arm: int) -> 
 
 
 def _losses(result: Results, followed: str, t: int) -> Panel:
-    losses, widths = np.diff(result.regret[followed][0], prepend=0), result.width[followed][0]
+    losses = np.diff(result.regret[followed][0], prepend=0)
+    widths = result.width[followed][0]
     rounds = np.arange(1, t + 1)
     panel = Panel(f"{followed}'s losses and widths", "round t", "loss (dots), width (line)")
     # The first widths are enormous, and must not set the scale.

@@ -24,7 +24,8 @@ ALT = (
     "Left: a map over c and α of AMM's width divided by OFUL's. AMM is narrower all along the line α = σ²/c, and "
     "wider in parts of the map away from it. Right: the three bands at the chosen c and α."
 )
-DECADES, GRID_POINTS = 3, 121
+DECADES = 3  # how many powers of ten each axis shows on either side of its default
+GRID_POINTS = 121
 # The page holds the axes still during a drag, so the map must reach past their ends.
 BEYOND = np.logspace(0.25, 5, 20)
 LEVELS = np.array([0, 0.8, 1, 1.25, np.inf])
@@ -74,15 +75,18 @@ class Advantage(DataExplorer):
     def draw(self, state: State) -> View:
         study = self.study(state)
         default_c = state.B**2 / study.dimension
-        (across, scales), (up, alphas) = _axis(default_c, state.c), _axis(state.sigma**2 / default_c, state.alpha)
+        across, scales = _axis(default_c, state.c)
+        up, alphas = _axis(state.sigma**2 / default_c, state.alpha)
         by_scale, limits = _comparison(study.summary, state, scales, alphas)
         title = "AMM's width ÷ OFUL's"
         left = Panel(title, "c", "α", x_range=across, y_range=up, x_log=True, y_log=True, clickable=True)
         for (name, shade), outline in zip(SHADES.items(), _regions(scales, alphas, by_scale, limits), strict=True):
             left.region(outline, shade, name)
-        line, label = Style(INK), scales[len(BEYOND) + GRID_POINTS // 4]
+        line = Style(INK)
         left.line(scales[[0, -1]], state.sigma**2 / scales[[0, -1]], line, hoverinfo="skip")
-        left.text([label], [state.sigma**2 / label], [" α = σ²/c"], line, textposition="top right", hoverinfo="skip")
+        label_c = scales[len(BEYOND) + GRID_POINTS // 4]  # a quarter of the way across
+        label_alpha = state.sigma**2 / label_c
+        left.text([label_c], [label_alpha], [" α = σ²/c"], line, textposition="top right", hoverinfo="skip")
         left.points(state.c, state.alpha, "choice", handle="choice")
 
         methods = ucb_methods(state.sigma, state.B, state.delta, state.c, state.alpha)
@@ -98,8 +102,10 @@ class Advantage(DataExplorer):
 
 def _axis(middle: float, chosen: float) -> tuple[Range, Array]:
     """A range about `middle` that reaches `chosen`, and a grid. It ends at powers of ten, so it seldom moves."""
-    centre, power = round(np.log10(middle)), np.log10(chosen)
-    shown = np.logspace(min(centre - DECADES, np.floor(power)), max(centre + DECADES, np.ceil(power)), GRID_POINTS)
+    middle_power = round(np.log10(middle))
+    lowest_power = min(middle_power - DECADES, np.floor(np.log10(chosen)))
+    highest_power = max(middle_power + DECADES, np.ceil(np.log10(chosen)))
+    shown = np.logspace(lowest_power, highest_power, GRID_POINTS)
     return (shown[0], shown[-1]), np.r_[shown[0] / BEYOND[::-1], shown, shown[-1] * BEYOND]
 
 
@@ -108,10 +114,14 @@ def _comparison(data: Summary, state: State, scales: Array, alphas: Array) -> tu
 
     c enters R_AMM² = R_MM² + αB² − (the least ridge loss) only through R_MM², so this is the whole map.
     """
-    confidence, (ridge_loss, log_det) = confidence_term(state.sigma, state.delta), data.ridge_terms(alphas)
-    oful_p, q = state.sigma**2 * log_det + confidence, alphas * state.B**2
-    limits = np.outer(LEVELS, np.sqrt(oful_p) + np.sqrt(q)) ** 2 - q + (ridge_loss - data.rss)
-    return sum(data.mixture_terms(state.sigma, scales), -data.rss) + confidence, limits
+    confidence = confidence_term(state.sigma, state.delta)
+    ridge_loss, log_det = data.ridge_terms(alphas)
+    p = state.sigma**2 * log_det + confidence
+    q = alphas * state.B**2
+    oful_radii = np.sqrt(p) + np.sqrt(q)
+    limits = np.outer(LEVELS, oful_radii) ** 2 - q + (ridge_loss - data.rss)
+    misfit, complexity = data.mixture_terms(state.sigma, scales)
+    return misfit - data.rss + complexity + confidence, limits
 
 
 def _regions(scales: Array, alphas: Array, by_scale: Array, limits: Array) -> list[Array]:
@@ -121,7 +131,8 @@ def _regions(scales: Array, alphas: Array, by_scale: Array, limits: Array) -> li
     rises or only falls, because there an edge is one c for each α.
     """
     turns = 1 + np.flatnonzero(np.diff(np.diff(by_scale) > 0))
-    up, loops = np.r_[alphas, alphas[::-1], np.nan], []
+    up = np.r_[alphas, alphas[::-1], np.nan]
+    loops = []
     for start, stop in pairwise([0, *turns, len(scales) - 1]):
         order = start + np.argsort(by_scale[start : stop + 1])
         edges = np.exp(np.interp(limits, by_scale[order], np.log(scales[order])))

@@ -80,21 +80,22 @@ class Bands(DataExplorer):
             if panels:
                 panel.axes["y"]["title"]["text"] = ""
             panels.append(draw_small_data(panel, study))
-        table = [
-            row | ({} if study.theta is None else {"contains θ*": region.contains(study.theta)})
-            for row, region in zip(width_rows(bands), regions.values(), strict=True)
-        ]
+        table = width_rows(bands)
+        if study.theta is not None:
+            for row, region in zip(table, regions.values(), strict=True):
+                row["contains θ*"] = region.contains(study.theta)
         warnings = empty_bands(bands) + remarks.broken_assumptions(state, study.theta, fourier_example.SIGMA)
         return View(Scene(*panels, alt=ALT), table, warnings=warnings)
 
 
 def draw_small_data(panel: Panel, study: Study) -> Panel:
-    """`draw_data` with small markers, since the usual ones would hide a thin band."""
+    """Draw the rounds as `draw_data` does, but with small markers, since the usual ones would hide a thin band."""
     sets.draw_data(panel, study).traces[-1]["marker"] |= {"size": 5, "line": {"width": 1}}
     return panel
 
 
 def width_rows(bands: Mapping[str, sets.Band]) -> list[dict[str, object]]:
+    """Tabulate each band's mean width, and that width divided by OFUL's."""
     widths = {name: float(np.mean(upper - lower)) for name, (lower, upper) in bands.items()}
     return [
         {"set": name, "mean width": width, "÷ OFUL's": width / (widths["OFUL"] or np.nan)}

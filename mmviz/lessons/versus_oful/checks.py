@@ -1,5 +1,7 @@
 """Self-checks for lesson 6."""
 
+from functools import partial
+
 import numpy as np
 
 from mmviz.confidence.inputs import Array
@@ -18,7 +20,8 @@ def _self_normalised(features: Array, noise: Array, alpha: float, power: int = -
 def _width_ratio(features: Array, sigma: float, B: float, delta: float, c: float) -> float:
     alpha = sigma**2 / c
     log_det = np.linalg.slogdet(_regularised(features, alpha) / alpha).logabsdet
-    p, q = sigma**2 * (log_det + 2 * np.log(1 / delta)), alpha * B**2
+    p = sigma**2 * (log_det + 2 * np.log(1 / delta))
+    q = alpha * B**2
     return float(np.sqrt(p + q) / (np.sqrt(p) + np.sqrt(q)))
 
 
@@ -32,10 +35,8 @@ check = Checker(
         lambda dice: (*dice.rounds(), dice.positive()),
         {
             "That is the squared norm. Take its square root.": lambda *case: _self_normalised(*case) ** 2,
-            "The norm is that of the inverse of V + αI.": lambda *case: _self_normalised(
-                case[0], case[1], case[2], power=1
-            ),
-            "Add αI to V before inverting it.": lambda *case: _self_normalised(case[0], case[1], 0),
+            "The norm is that of the inverse of V + αI.": partial(_self_normalised, power=1),
+            "Add αI to V before inverting it.": lambda features, noise, alpha: _self_normalised(features, noise, 0),
         },
     ),
     width_ratio=Exercise(

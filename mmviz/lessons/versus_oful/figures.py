@@ -9,23 +9,25 @@ from mmviz.plots.style import ORANGE, PURPLE, STYLES, Style
 
 
 def plot_cross_term(p: float, q: float) -> Canvas:
-    """√(p+q) against √p + √q: as the sides of a right triangle, and squared, as areas."""
+    """Draw √(p+q) against √p + √q: as the sides of a right triangle, and squared, as areas."""
     wide, tall = p**0.5, q**0.5
     side = wide + tall
-    reach, ends = 0.55 * max(wide, tall), (-0.03 * side, 1.03 * side)
-    across, up = ((length / 2 - reach, length / 2 + reach) for length in (wide, tall))
-    lengths = Panel("The radii", "", "", x_range=(across[0], across[1] + 0.2 * reach), y_range=up, equal=True)
+    reach = 0.55 * max(wide, tall)
+    across = (wide / 2 - reach, wide / 2 + reach + 0.2 * reach)  # with space for the label on the right
+    up = (tall / 2 - reach, tall / 2 + reach)
+    lengths = Panel("The radii", "", "", x_range=across, y_range=up, equal=True)
+    ends = (-0.03 * side, 1.03 * side)
     areas = Panel("Their squares", "", "", x_range=ends, y_range=ends, equal=True)
     for axis in [*lengths.axes.values(), *areas.axes.values()]:
         axis["visible"] = False
     lengths.line([0, wide, wide], [0, 0, tall], STYLES["OFUL"]._replace(width=4), f"OFUL: √p + √q = {side:.2f}")
     lengths.line([0, wide], [0, tall], STYLES["AMM"]._replace(width=4), f"AMM: √(p + q) = {(p + q) ** 0.5:.2f}")
-    labels = ["√p", "√q", "√(p + q)"]
-    lengths.text(
-        [wide / 2, wide + 0.06 * side, wide / 2 - 0.05 * side], [-0.05 * side, tall / 2, tall / 2 + 0.05 * side], labels
-    )
+    labels_across = [wide / 2, wide + 0.06 * side, wide / 2 - 0.05 * side]
+    labels_up = [-0.05 * side, tall / 2, tall / 2 + 0.05 * side]
+    lengths.text(labels_across, labels_up, ["√p", "√q", "√(p + q)"])
 
-    both, cross = Style(ORANGE, width=1.5, fill=0.3), Style(PURPLE, width=1.5, fill=0.3)
+    both = Style(ORANGE, width=1.5, fill=0.3)
+    cross = Style(PURPLE, width=1.5, fill=0.3)
     first, second = (0, wide), (wide, side)
     for (left, right), (bottom, top), style, name, label in [
         (first, first, both, "in both", "p"),

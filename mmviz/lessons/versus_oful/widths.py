@@ -26,7 +26,8 @@ ALT = (
     "Mean band width against the rounds t, the features d and the bound B, on logarithmic axes. OFUL is the "
     "widest, then AMM, then CMM. The Bayesian interval, which guarantees less, is usually the narrowest by far."
 )
-PROBLEMS, QUERY_STRIDE = 5, 5
+PROBLEMS = 5
+QUERY_STRIDE = 5  # every fifth action is enough for a mean width
 INTERVALS = {name: STYLES[name] for name in ("CMM", "AMM", "OFUL")} | {"Bayesian": Style(GREEN, "dashdot", 2)}
 GRIDS: dict[str, list[Any]] = {
     "t": [1, 3, 10, 30, 100, 300, 1000],
@@ -86,7 +87,8 @@ class Widths(Paced):
 
     def draw(self, state: State) -> View:
         held = Setting(state.t, state.d, state.B, None if state.scaled else fourier_example.C)
-        panels, warnings = [], remarks.broken_assumptions(state, fourier_example.NORM)
+        panels = []
+        warnings = remarks.broken_assumptions(state, fourier_example.NORM)
         has_gap = False
         for index, (key, values) in enumerate(GRIDS.items()):
             settings = tuple(held._replace(**{key: value}) for value in values)
@@ -102,7 +104,8 @@ class Widths(Paced):
             {"at the sliders": "mean width", **here},
             {"at the sliders": "÷ OFUL's", **{name: width / here["OFUL"] for name, width in here.items()}},
         ]
-        warnings += ["A curve has a gap where its set is empty in one of the problems."] * has_gap
+        if has_gap:
+            warnings.append("A curve has a gap where its set is empty in one of the problems.")
         notes = [f"Means over {PROBLEMS} random problems. The Bayesian interval covers only one action in one round."]
         return View(Scene(*panels, alt=ALT), table, notes, warnings)
 
@@ -113,21 +116,24 @@ def mean_widths(setting: Setting, seed: int) -> Array:
     The Bayesian interval is the central 1 − δ of the posterior of xᵀθ, for the prior N(0, cI) and Gaussian noise.
     """
     studies = [fourier_example.study(setting.t, setting.d, PROBLEMS * seed + index) for index in range(PROBLEMS)]
-    data = Summary.empty(setting.d, (PROBLEMS,), np.inf).after(
-        np.array([s.features for s in studies]), np.array([s.rewards for s in studies])
-    )
-    queries = np.array([s.queries[::QUERY_STRIDE] for s in studies])
+    # The problems are fitted as one batch, because the explorer needs this for every point of every curve.
+    features = np.array([study.features for study in studies])
+    rewards = np.array([study.rewards for study in studies])
+    queries = np.array([study.queries[::QUERY_STRIDE] for study in studies])
+    data = Summary.empty(setting.d, (PROBLEMS,), np.inf).after(features, rewards)
     sigma, delta = fourier_example.SIGMA, example.DELTA
     cmm = CMM(sigma, setting.B, delta, setting.c)
     alpha = cmm.regulariser(setting.d)
-    regions = [
-        method.confidence_set(data, None) for method in (cmm, cmm.enclosing(), OFUL(sigma, setting.B, delta, alpha))
-    ]
+    widths = []
+    for method in (cmm, cmm.enclosing(), OFUL(sigma, setting.B, delta, alpha)):
+        regions = method.confidence_set(data, None)
+        widths.append(np.nan if regions._empty.any() else regions._width(queries).mean())
     credible = 2 * NormalDist().inv_cdf(1 - delta / 2) * sigma * data.ridge(alpha).spread(queries)
-    return np.array([*(np.nan if r._empty.any() else r._width(queries).mean() for r in regions), credible.mean()])
+    return np.array([*widths, credible.mean()])
 
 
 def _sweep(settings: Sequence[Setting], seed: int) -> Steps[Array]:
+    """Compute `mean_widths` for each setting, and yield the share that is done after each."""
     rows = []
     for setting in settings:
         rows.append(mean_widths(setting, seed))
