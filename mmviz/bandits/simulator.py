@@ -24,7 +24,9 @@ MAX_BYTES = 4e9
 MAX_BATCH = 128
 NUMBERS_PER_BATCH = 2**19  # keeps a round's temporaries near the cache
 REPLAYED_SHARE = 0.05  # of all the rounds that a policy played
-FEWEST_REPLAYED_ROUNDS = 50
+FEWEST_REPLAYED_ROUNDS = 50  # of each repeat that is replayed
+REPLAYED_REPEATS = 2
+"""One could agree by luck. And after a race in other processes, only the first replay leaves a trace in this one."""
 
 Record = dict[str, Any]
 
@@ -64,8 +66,8 @@ def simulate(
     progress : bool
         Show a bar if the work lasts over a second.
     check : bool
-        After the last repeat of a policy of your own, play the start of its first again, and raise `ValueError` if the
-        actions differ. Its repeats then learn from each other, or it has randomness that `seed` does not fix.
+        After the last repeat of a policy of your own, play the start of its first two again, and raise `ValueError` if
+        the actions differ. Its repeats then learn from each other, or it has randomness that `seed` does not fix.
 
     Returns
     -------
@@ -100,9 +102,8 @@ def simulation(
 
     # Batches depend on the problem alone, never on n_jobs.
     tasks = [(name, batch) for name, policy in policies.items() for batch in _batches(problem, policy, rounds, repeats)]
-    is_serial = _is_serial(n_jobs)
     records = []
-    if is_serial:
+    if _is_serial(n_jobs):
         for index, (name, batch) in enumerate(tasks):
             steps = _play(problem, policies[name], samples[name], rounds, batch, seed)
             records.append((yield from part_of(steps, index, len(tasks))))
@@ -121,8 +122,6 @@ def simulation(
     for name, policy in policies.items():
         if check and not plays_in_lock_step(policy):
             _check_replay(problem, name, policy, samples[name], by_key["actions"][name], seed)
-            if not is_serial:  # the workers' repeats may have left no trace in this process, but that replay has
-                _check_replay(problem, name, policy, samples[name], by_key["actions"][name], seed)
 
     # On a box, play may beat the search for the best action. Regret is then measured from the best that was played.
     beaten = np.min([gaps.min(axis=1, keepdims=True, initial=0) for gaps in by_key["regret"].values()], axis=0)
@@ -149,20 +148,21 @@ def _in_parallel(jobs: Sequence[Callable[[], Steps[Record]]], n_jobs: int | None
 
 
 def _check_replay(problem: LinearBandit, name: str, policy: Any, sample: Any, actions: Array, seed: int) -> None:
-    """The same seed must give the same play. So play the start of the first repeat again, and compare the `actions`."""
+    """The same seed must give the same play. So start the first repeats again, and compare with their `actions`."""
     repeats, rounds = actions.shape[:2]
-    affordable = max(FEWEST_REPLAYED_ROUNDS, int(REPLAYED_SHARE * repeats * rounds))
-    replayed_rounds = min(rounds, affordable)
-    again = finish(_play(problem, policy, sample, replayed_rounds, range(1), seed))["actions"][0]
-    differences = np.argwhere(again != actions[0, :replayed_rounds])
-    if differences.size:
-        raise ValueError(
-            f"policies[{name!r}] chose another action in round {differences[0, 0] + 1} when its first repeat was "
-            "played again with the same seed. Either it has state that outlives a repeat, so that the repeats learn "
-            "from each other, or it has randomness that simulate cannot seed. Give a function that makes the policy "
-            "afresh, with arrays, agents and random generators of its own, and keep what it learns out of its class "
-            "and out of outer variables. If you are sure that the repeats are independent, pass check=False."
-        )
+    affordable = int(REPLAYED_SHARE * repeats * rounds / REPLAYED_REPEATS)
+    replayed_rounds = min(rounds, max(FEWEST_REPLAYED_ROUNDS, affordable))
+    for repeat in range(min(repeats, REPLAYED_REPEATS)):
+        again = finish(_play(problem, policy, sample, replayed_rounds, range(repeat, repeat + 1), seed))
+        differences = np.argwhere(again["actions"][0] != actions[repeat, :replayed_rounds])
+        if differences.size:
+            raise ValueError(
+                f"policies[{name!r}] chose another action in round {differences[0, 0] + 1} when a repeat was played "
+                "again with the same seed. Either it has state that outlives a repeat, so that the repeats learn from "
+                "each other, or it has randomness that simulate cannot seed. Give a function that makes the policy "
+                "afresh, with arrays, agents and random generators of its own, and keep what it learns out of its "
+                "class and out of outer variables. If you are sure that the repeats are independent, pass check=False."
+            )
 
 
 def _play(problem: LinearBandit, policy: Any, sample: Any, rounds: int, repeats: range, seed: int) -> Steps[Record]:

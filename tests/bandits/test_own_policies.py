@@ -294,7 +294,7 @@ def test_the_replay_works_on_a_box():
         mv.simulate(problem, {"": lambda: stepping(shared)}, 3, 2)
 
 
-@pytest.mark.parametrize(("rounds", "repeats", "replayed"), [(4, 2, 4), (200, 2, 50), (200, 10, 100), (60, 40, 60)])
+@pytest.mark.parametrize(("rounds", "repeats", "replayed"), [(4, 2, 4), (200, 2, 50), (200, 20, 100), (60, 40, 60)])
 def test_policies_may_share_a_log_which_shows_what_the_replay_costs(rounds, repeats, replayed):
     log = []
 
@@ -302,7 +302,7 @@ def test_policies_may_share_a_log_which_shows_what_the_replay_costs(rounds, repe
         return SimpleNamespace(log=log, select=np.ndim, update=lambda x, reward: log.append(reward))
 
     mv.simulate(FIXED, {"": make}, rounds, repeats)
-    assert log[rounds * repeats :] == log[:replayed]
+    assert log[rounds * repeats :] == log[:replayed] + log[rounds : rounds + replayed]
 
 
 def test_a_copy_may_share_a_constant():
