@@ -53,22 +53,26 @@ def latency(page, handle, selector, keys):
     return statistics.median(times[2:])
 
 
-def compare(name):
-    explorer = getattr(mv.explorers, name)()
-    sliders = [key for key, control in explorer.controls.items() if control.kind == "slider"]
-    key = next((key for key in sliders if not starts_simulation(explorer, key)), None)
-    if key is None:
-        return
-    control = explorer.controls[key]
+def key_to_time(explorer):
+    """The slider to move, its two values, and the keys that go to the second and back. Without one, it is None."""
+    sliders = [control for control in explorer.controls.values() if control.kind == "slider"]
+    control = next((control for control in sliders if not starts_simulation(explorer, control.name)), None)
+    if control is None:
+        return None, [], []
     values = [control.value, neighbour(control)]
-    cells = [f"import mmviz as mv\nexplorer = mv.explorers.{name}()\nexplorer", PEER.format(key=key, values=values)]
+    return control, values, ["ArrowRight", "ArrowLeft"] if values[1] > values[0] else ["ArrowLeft", "ArrowRight"]
+
+
+def compare(name):
+    control, values, keys = key_to_time(getattr(mv.explorers, name)())
+    if control is None:
+        return
+    peer_cell = PEER.format(key=control.name, values=values)
+    cells = [f"import mmviz as mv\nexplorer = mv.explorers.{name}()\nexplorer", peer_cell]
     with running(cells, figures=2, width=1280, height=1600) as page:
         page.locator(".widget-interact .annotation").first.wait_for()
-        keys = ["ArrowRight", "ArrowLeft"]
-        ours = latency(
-            page, slider(page, control.description), ".mmviz-explorer", keys[:: 1 if values[1] > values[0] else -1]
-        )
-        peer = latency(page, page.locator(".noUi-handle"), ".widget-interact", keys)
+        ours = latency(page, slider(page, control.description), ".mmviz-explorer", keys)
+        peer = latency(page, page.locator(".noUi-handle"), ".widget-interact", ["ArrowRight", "ArrowLeft"])
     report(f"{name}: {control.description}", ours, peer)
 
 

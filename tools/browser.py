@@ -29,14 +29,20 @@ PATIENCE = 120_000  # milliseconds
 
 
 @contextmanager
-def chromium_page(width=1366, height=768):
-    """A page that is offline but for loopback."""
+def chromium_page(width=1366, height=768, keeps_cache=False):
+    """A page that is offline but for loopback. It is a private one, with only a small cache, unless it `keeps_cache`."""
     from playwright.sync_api import sync_playwright
 
-    with sync_playwright() as playwright:
+    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as profile:
         offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=[*QUIET, offline])
-        page = browser.new_page(viewport={"width": width, "height": height})
+        options = {"executable_path": CHROMIUM, "args": [*QUIET, offline]}
+        viewport = {"width": width, "height": height}
+        if keeps_cache:
+            browser = playwright.chromium.launch_persistent_context(profile, viewport=viewport, **options)
+            page = browser.new_page()
+        else:
+            browser = playwright.chromium.launch(**options)
+            page = browser.new_page(viewport=viewport)
         page.set_default_timeout(PATIENCE)
         yield page
         browser.close()
@@ -120,6 +126,7 @@ def button(page, label):
 
 def settle(page):
     """Wait until Python has answered every gesture, and the answer is drawn."""
+    page = getattr(page, "page", page)  # a part of a page will do
     page.wait_for_function("() => !document.querySelector('.mmviz-canvas [aria-busy=true], .mmviz-busy')")
 
 

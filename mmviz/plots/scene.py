@@ -9,7 +9,9 @@ from mmviz.plots.style import AXIS, FONT, INK, PAPER, RED
 
 WIDTH = 960
 """Of a saved picture, in pixels. On a page a scene takes the width it is given."""
-ROW, MARGINS, GAP_DOWN = 290, 110, 90  # pixels
+ROW, MARGINS, NARROW_LEGEND = 290, 110, 180  # pixels
+STACKED_GAP = 0.19
+"""Between stacked panels, as a share of the height. It must hold an axis and a title on a phone's screen."""
 ABOVE = {"xref": "paper", "yref": "paper", "xanchor": "center", "yanchor": "bottom", "showarrow": False}
 LEFT, RIGHT, TOP, BOTTOM = 62, 12, 26, 8  # the margins, in pixels
 BANNER_LINE, BANNER_PADDING = 20, 10  # pixels
@@ -78,7 +80,7 @@ class Scene:
     def stacked(self) -> dict[str, Any]:
         """For a narrow page, the `changes` to the layout that put the panels in one column, each a path and a value."""
         height, changes = ROW * len(self.panels), list[tuple[list[Any], Any]]()
-        for index, (suffix, (top, bottom)) in enumerate(self._places(GAP_DOWN / height)):
+        for index, (suffix, (top, bottom)) in enumerate(self._places(STACKED_GAP)):
             changes += [
                 (["annotations", index, "x"], 0.5),
                 (["annotations", index, "y"], 1 - top),
@@ -91,7 +93,7 @@ class Scene:
                 (["annotations", len(self.panels), "text"], f"<b>{'<br>'.join(banner_lines)}</b>"),
                 (["margin", "t"], _top_margin(banner_lines)),
             ]
-        return {"height": MARGINS + height + 2 * GAP_DOWN, "changes": changes}
+        return {"height": MARGINS + height + NARROW_LEGEND, "changes": changes}
 
     def _places(self, gap: float) -> list[tuple[str, list[float]]]:
         """For each panel, the suffix of its axes' names, and its stretch of [0, 1]."""

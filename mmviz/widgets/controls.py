@@ -48,9 +48,9 @@ class Control(traitlets.HasTraits):
         """What the page needs to show it."""
         return {"name": self.name, "kind": self.kind, "label": self.description, "tip": self.tip, "value": self.value}
 
-    def quoted(self) -> str:
-        """The value in a line of Python."""
-        return repr(self.value)
+    def literal(self) -> Any:
+        """The value in a form that can be written down, in a line of Python or in a link."""
+        return self.value
 
     @traitlets.validate("value")
     def _validated(self, proposal: dict[str, Any]) -> Any:
@@ -58,10 +58,14 @@ class Control(traitlets.HasTraits):
 
 
 class Stored(Control):
-    """State that the page has no control for, such as a seed. Keep the value an immutable Python literal."""
+    """State that the page has no control for, such as a seed. Keep the value an immutable Python literal.
+
+    A link can set it, so it needs a `check`, unless it is a truth value, a seed or a real number.
+    """
 
     def __init__(self, value: Any, check: Check | None = None) -> None:
-        super().__init__("", "", value, valid=check or {bool: _boolean, int: _seed}.get(type(value)))
+        check_for_type = {bool: _boolean, int: _seed, float: any_number}
+        super().__init__("", "", value, valid=check or check_for_type[type(value)])
 
 
 class Choice(Control):
@@ -82,10 +86,10 @@ class Choice(Control):
     def describe(self) -> dict[str, Any]:
         return super().describe() | {"options": self.labels, "value": self._places(self.value)}
 
-    def quoted(self) -> str:
+    def literal(self) -> Any:
         """A value such as a function cannot be written down, so its label stands for it."""
         is_literal = type(self.value) in (str, int, float, bool, type(None))
-        return repr(self.value if is_literal else self.labels[self.options.index(self.value)])
+        return self.value if is_literal else self.labels[self.options.index(self.value)]
 
     def _places(self, value: Any) -> list[int]:
         try:

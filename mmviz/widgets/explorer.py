@@ -81,7 +81,8 @@ class Explorer(Canvas):
         Returns
         -------
         plotly.graph_objects.Figure or View
-            Any plotly figure, such as `plot_sets` returns, or a `View` that adds a table and notes to one.
+            Any plotly figure, such as `plot_sets` returns; or two of them, to stand side by side; or a `View` that
+            adds a table and notes to either.
         """
         raise NotImplementedError(f"{type(self).__name__} must define draw(self, state)")
 
@@ -178,7 +179,7 @@ class Explorer(Canvas):
         for name, control in self.controls.items():
             if control.formula:  # naming its value is what unties a control
                 defaults[name] = values[name] if values.pop(control.tie) else None
-        changed = [f"{name}={self.controls[name].quoted()}" for name in values if values[name] != defaults[name]]
+        changed = [f"{name}={self.controls[name].literal()!r}" for name in values if values[name] != defaults[name]]
         is_ours = type(self).__module__.startswith("mmviz.")
         maker = (self.called or f"mv.explorers.{type(self).__name__}") if is_ours else self._maker
         return f"{maker}({', '.join(filter(None, [*self._written.values(), *changed]))})"
@@ -203,7 +204,7 @@ class Explorer(Canvas):
         path : str or path
             A name that ends in .html.
         values : sequence of float, optional
-            The slider's value in each frame. By default it runs over its whole track.
+            The slider's value in each frame, of which there may be 500. By default it runs over its whole track.
         """
         control = self.controls.get(name)
         if not isinstance(control, Slider) or control.value is None:
@@ -291,7 +292,7 @@ class Explorer(Canvas):
             "error": self.error and {"at": self._error_at, "text": explained(self.error)},
             "stale": self._is_stale,
             "code": self.code(),
-            "needs": "Run it in this notebook, after “import mmviz as mv”.",
+            "needs": "Run it in a notebook, after “import mmviz as mv”.",
         }
 
     def _receive(self, message: Gesture, buffers: list[memoryview]) -> None:

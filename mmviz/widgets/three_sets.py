@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from mmviz.bandits import example
 from mmviz.bandits.actions import TIE
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.inputs import Array, whole
 from mmviz.confidence.learner import check_method
 from mmviz.confidence.methods import ucb_methods
 from mmviz.confidence.own import NoSupportError
@@ -85,7 +85,7 @@ class ThreeSets(UploadExplorer):
             for name, label, value in zip(["theta1", "theta2"], ["θ*₁", "θ*₂"], example.THETA, strict=True)
         }
         zoom = {"zoom": controls.switch("zoom to fit", bool(self.log), "Fit the axes to the sets, not to the ball")}
-        added, t = Stored(()), self.round_control()  # the round and action of each click
+        added, t = Stored((), _checked_clicks), self.round_control()  # the round and action of each click
 
         def lengthen(change: Any) -> None:
             t.max = EXAMPLE_ROUNDS + len(change.new)
@@ -213,6 +213,14 @@ class ThreeSets(UploadExplorer):
             if name in self._makers:
                 raise RuntimeError(f"Your method “{name}” failed at round {t}: {explained(error)}") from error
             raise
+
+
+def _checked_clicks(clicks: Any, name: str) -> tuple[tuple[int, float], ...]:
+    """The rounds that were added by clicking, as pairs of a round and an action."""
+    is_pairs = isinstance(clicks, list | tuple) and all(np.shape(click) == (2,) for click in clicks)
+    if not is_pairs:
+        raise ValueError(f"{name} must be a list of pairs, each of a round and an action")
+    return tuple((whole(t, "a round in added", least=0), controls.any_number(action, name)) for t, action in clicks)
 
 
 def _plane_controls(log: Study) -> dict[str, Control]:

@@ -52,7 +52,7 @@ def webkit():
 
 
 @pytest.mark.parametrize("engine", ["firefox", "webkit"])
-def test_drags_keys_and_typed_values(engine, request, tmp_path):
+def test_drags_keys_and_typed_values(engine, request, tmp_path, site):
     browser, go_to, perform = request.getfixturevalue(engine)
     browser.set_window_rect(width=1366, height=860)
 
@@ -120,3 +120,12 @@ def test_drags_keys_and_typed_values(engine, request, tmp_path):
         wait_for("document.querySelector('.legend .traces').style.opacity < 1")
         click(".x2y2 > .nsewdrag")
         assert len(state().added) == 1
+
+    go_to(f"{site}explorers/ThreeSets.html#B=2&t=20")
+    find(".live-figure[data-state=live]")
+    click("[type=range][aria-label=σ]", drag=30)
+    click("[type=text][aria-label=c]")
+    press("2" + ENTER)
+    on_site = state()
+    assert (on_site.B, on_site.t, on_site.c) == (2, 20, 2) and on_site.sigma > 0.3
+    assert f"{mv.explore(**vars(on_site)).view.table[0]['area']:.3g}" in find(".mmviz-readout table").text

@@ -17,14 +17,14 @@ PHONE = {"width": 390, "height": 844}
 
 @pytest.fixture(scope="module")
 def pages(folder):
-    paths = [*folder.glob("*.html"), *folder.glob("api/*.html")]
+    paths = [*folder.glob("*.html"), *folder.glob("api/*.html"), *folder.glob("explorers/*.html")]
     return {
         f"/{path.relative_to(folder).as_posix()}": BeautifulSoup(path.read_bytes(), "html.parser") for path in paths
     }
 
 
 def test_every_link_leads_somewhere(folder, pages):
-    assert len(pages) == len(notebook_paths()) + 2
+    assert len(pages) == len(notebook_paths()) + len(mv.explorers.__all__) + 2
     for name, page in pages.items():
         for link in [tag.get("href") or tag["src"] for tag in page.select("[href], [src]")]:
             address = urlsplit(urljoin(name, link))

@@ -109,4 +109,4 @@ def test_a_sweep_of_its_first_slider_is_saved(name, tmp_path):
     key = next(key for key, control in explorer.controls.items() if isinstance(control, Slider))
     before = explorer.code()
     explorer.save_sweep(key, tmp_path / "sweep.html", extremes(explorer.controls[key]))
-    assert "Plotly.addFrames" in (tmp_path / "sweep.html").read_text(encoding="utf-8") and explorer.code() == before
+    assert "const frames = [{" in (tmp_path / "sweep.html").read_text(encoding="utf-8") and explorer.code() == before

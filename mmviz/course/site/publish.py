@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from mmviz.course.copies import clear_drafts, usually_has_solutions
-from mmviz.course.lessons import notebook_paths, released
+from mmviz.course.lessons import Notebook, notebook_paths, released
 from mmviz.files import write_file
 
 STATIC = Path(__file__).with_name("static")
@@ -24,23 +24,38 @@ def build_site(folder: Path, solutions: bool | None = None) -> None:
         raise FileExistsError(f"{folder} exists and was not made by `mmviz site`; choose a new or empty folder")
     if not all(map(importlib.util.find_spec, ["jupyterlite_pyodide_kernel", "pdoc", "pip"])):
         raise ImportError('building the site needs the "site" extra: in the checkout, pip install ".[site]"')
-    from mmviz.course.site import live, runtime
 
-    solutions = usually_has_solutions(folder / LESSONS) if solutions is None else solutions
+    if solutions is None:
+        solutions = usually_has_solutions(folder / LESSONS)
     lessons = {path.stem: released(path, solutions) for path in notebook_paths()}
-    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as pool:
-        built, lite, python = (Path(scratch, name) for name in ("site", "lite", "python"))
-        waiting = [pool.submit(live.build, lessons, built / "live", lite), pool.submit(runtime.assemble, python)]
+    with tempfile.TemporaryDirectory() as scratch:
+        built = Path(scratch, "site")
+        _build(lessons, built, Path(scratch))
+        _replace(built, folder)
+
+
+def _build(lessons: dict[str, Notebook], built: Path, scratch: Path) -> None:
+    """Make the whole site in the new folder `built`. The outside programs run while the pages are written."""
+    from mmviz.course.site import live, runtime
+    from mmviz.course.site.figures import bundle
+
+    python = scratch / "python"
+
+    def build_python() -> None:
+        runtime.assemble(python)
+        bundle.build(python, built / "figures")
+
+    with ThreadPoolExecutor() as pool:
+        jobs = [pool.submit(build_python), pool.submit(live.build, lessons, built / "live", scratch / "lite")]
         from mmviz.course.site import pages  # slow to import, so the other programs are started first
 
         pages.build(lessons, built)
-        for job in waiting:
+        for job in jobs:
             job.result()
-        python.rename(built / "live" / "pyodide")
-        for path in STATIC.rglob("*.*"):
-            write_file(built / path.relative_to(STATIC), path.read_bytes())
-        (built / ".nojekyll").touch()  # or GitHub Pages drops files whose names start with an underscore
-        _replace(built, folder)
+    python.rename(built / "live" / "pyodide")
+    for path in STATIC.rglob("*.*"):
+        write_file(built / path.relative_to(STATIC), path.read_bytes())
+    (built / ".nojekyll").touch()  # or GitHub Pages drops files whose names start with an underscore
 
 
 def _replace(built: Path, folder: Path) -> None:

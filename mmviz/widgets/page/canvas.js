@@ -13,7 +13,11 @@ const SKELETON = `<div class="mmviz-screen">
     <div class="mmviz-buttons"></div>
     <details class="mmviz-share">
       <summary>Save or share this view</summary>
-      <div><button value="svg">Save SVG</button> <button value="png">Save PNG</button><code></code><p></p></div>
+      <div>
+        <button value="svg">Save SVG</button> <button value="png">Save PNG</button>
+        <p class="mmviz-address" hidden></p>
+        <code></code><p></p>
+      </div>
     </details>
   </div>
   <div class="mmviz-controls"></div>
@@ -30,6 +34,22 @@ function keepKeyInside(event) {
   const isSave = event.key === "s" && (event.ctrlKey || event.metaKey);
   const isRun = event.key === "Enter" && (event.shiftKey || event.ctrlKey);
   if (!isSave && !isRun) event.stopPropagation();
+}
+
+// Shows the link that reopens the view. It is undefined in a notebook, and null if the view is too large for one.
+function showAddress(paragraph, href) {
+  paragraph.hidden = href === undefined;
+  if (!href) return paragraph.replaceChildren("This view holds too much for a link.");
+  if (paragraph.querySelector("a")?.href === href) return;
+  const field = element("input", { type: "text", value: href, readOnly: true, ariaLabel: "Link to this view" });
+  field.onfocus = () => field.select();
+  const copy = element("button", { textContent: "Copy link" });
+  copy.onclick = () => {
+    field.select();
+    // The newer clipboard API is not allowed on plain http, or in another site's frame.
+    copy.textContent = document.execCommand("copy") ? "Copied" : "Press Ctrl+C";
+  };
+  paragraph.replaceChildren(field, copy, element("a", { textContent: "Open", href, target: "_blank" }));
 }
 
 // Fills `container` with the view, until `signal` is aborted. It fires "mmviz-drawn" after each drawing.
@@ -62,6 +82,7 @@ export function mountCanvas(container, carrier, signal) {
     for (const button of saveButtons) put(button, "disabled", panel.stale || carrier.get("progress") < 1);
     put(share.querySelector("code"), "textContent", panel.code);
     put(share.querySelector("code + p"), "textContent", panel.needs);
+    if (share.open) showAddress(find("address"), panel.link);
   }
 
   function showFrame() {
@@ -94,6 +115,7 @@ export function mountCanvas(container, carrier, signal) {
     if (!signal.aborted) plot = mountPlot(find("plot"), { Plotly, carrier, send: link.send, signal, onError });
   }
 
+  share.ontoggle = showPanel;
   screen.addEventListener("keydown", keepKeyInside);
   addEventListener("pointerdown", closeShareBox, { signal });
   for (const button of saveButtons) button.onclick = () => savePicture(button.value);

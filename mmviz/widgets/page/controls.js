@@ -84,9 +84,11 @@ function mountControls(buttonRow, grid, link, signal, refresh) {
     if (same(wanted, builtControls)) return;
     builtControls = wanted;
     stopPlaying();
+    const focusedName = [...controls.keys()].find((name) => controls.get(name).box.matches(":focus-within"));
     controls = new Map(panel.controls.map((description) => [description.name, makeControl(description, context)]));
     const heading = panel.heading ? [element("p", { className: "mmviz-heading" }, panel.heading)] : [];
     grid.replaceChildren(...heading, ...[...controls.values()].map(({ box }) => box));
+    controls.get(focusedName)?.box.querySelector("input, select").focus();
   }
 
   function showError(error) {
