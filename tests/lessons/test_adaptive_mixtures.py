@@ -54,10 +54,28 @@ def test_the_presets_show_what_the_lesson_says(preset, low, high):
 
 
 def test_a_sorted_log_is_drawn_with_the_floor():
-    _, features, rewards = example.rounds(200)
-    order = np.argsort(rewards)
-    row = mv.explorers.Adaptive(features[order], rewards[order], sigma=0.3, B=1.2, beta=0.001, t=200).view.table[1]
-    assert row["misfit"] + row["complexity"] >= mv.Summary.of(features, rewards).rss - 1e-9
+    features = np.ones((200, 1))
+    rewards = np.sort(0.5 + example.noise(200, seed=0))
+    view = mv.explorers.Adaptive(features, rewards, sigma=0.3, B=1.2, t=200).view
+    floor = 0.3**2 * (1 + 2 * np.sqrt(np.log(20)) + 2 * np.log(20))
+    row = view.table[1]
+    confidence = 2 * 0.3**2 * np.log(20)
+    rss = mv.Summary.of(features, rewards).rss
+    assert row["misfit"] + row["complexity"] + confidence - rss == pytest.approx(floor)
+    _, growth = view.scene.panels
+    assert growth.traces[1]["y"][-1] == pytest.approx(floor)
+
+
+def test_the_floor_lifts_the_opening_curve_only_in_the_first_three_rounds():
+    _, features, rewards = example.rounds(20)
+    mean, covariance = adaptive_moments(features, rewards, 1.0, 0.09)
+    _, growth = mv.explorers.Adaptive().view.scene.panels
+    lifted = []
+    for t in range(1, 21):
+        squared = squared_mixture_radius(rewards[:t], mean[:t], covariance[:t, :t], 0.3, 0.05)
+        if growth.traces[1]["y"][t] > squared - mv.Summary.of(features[:t], rewards[:t]).rss + 1e-9:
+            lifted.append(t)
+    assert lifted == [1, 2, 3]
 
 
 def test_an_empty_set_gets_a_warning_and_no_ratio():

@@ -66,6 +66,22 @@ def test_lesson_8_s_leads():
     assert f"{min(leads):.2f} to {max(leads):.2f} behind" in prose(8, "cell-22")
 
 
+def test_lesson_8_s_misses(capsys):
+    names = run(8, "cell-1", "cell-3", "cell-29", "cell-33")
+    printed = capsys.readouterr().out
+    bandit, random = (each.test_scores.mean() for each in names["runs"].values())
+    assert bandit > random + 0.05
+    assert f"wrong by {names['largest']:.2f}" in prose(8, "cell-30")
+    missed = dict(re.findall(r"t = +(\d+) +CMM +(\S+)", printed))
+    assert f"than the {missed['300']} above" in prose(8, "cell-34")
+    assert f"already misses {missed['1000']}" in prose(8, "missed-table")
+    assert missed["3000"] == "empty"
+
+    (solution,) = re.findall(r"```python\n(.*?)```", cells(8)["cell-32"].source, flags=re.DOTALL)
+    exec(solution, names)
+    assert f"misses {names['share_missed'](names['region'])} of the grid" in prose(8, "cell-32")
+
+
 def test_lesson_9_s_widths():
     standard, adaptive = column(mv.explorers.Adaptive(), "mean width")
     assert f"is even {adaptive / standard - 1:.0%} wider" in prose(9, "cell-4")

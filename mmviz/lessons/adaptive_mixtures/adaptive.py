@@ -9,7 +9,7 @@ from mmviz.bandits.progress import Steps
 from mmviz.confidence.inputs import Array
 from mmviz.confidence.learner import Learner
 from mmviz.confidence.methods import CMM
-from mmviz.confidence.mixtures import AdaptiveMixture
+from mmviz.confidence.mixtures import AdaptiveMixture, floor_margin
 from mmviz.confidence.summary import confidence_term
 from mmviz.lessons.marks import empty_bands
 from mmviz.lessons.pacing import Paced
@@ -87,8 +87,10 @@ class Adaptive(DataExplorer, Paced):
         bands = sets.bands_of(regions, study.queries)
         left = sets.draw_bands(sets.action_panel(study, "CMM's band"), study.positions, bands, MIXTURE_STYLES)
         right = Panel("Squared radius of the data ellipsoid", "round t", "R<sub>MM</sub>² − RSS").include(y=[0])
+        floor = floor_margin(history.ranks, state.sigma, state.delta)
+        totals = history.totals | {"adaptive": np.maximum(history.totals["adaptive"], floor)}
         for name, style in MIXTURE_STYLES.items():
-            right.line(history.rounds, history.totals[name] + confidence_term(state.sigma, state.delta), style, name)
+            right.line(history.rounds, totals[name] + confidence_term(state.sigma, state.delta), style, name)
 
         widths = {name: float(np.mean(upper - lower)) for name, (lower, upper) in bands.items()}
         table = []
@@ -118,7 +120,9 @@ class _History(NamedTuple):
     rounds: Array
     """Rising from 0 to t, thinned for a long log."""
     totals: dict[str, Array]
-    """Each mixture's misfit + complexity − RSS after those rounds. B and δ play no part in it."""
+    """Each mixture's misfit + complexity − RSS after those rounds, before any floor. B and δ play no part in it."""
+    ranks: Array
+    """The rank of Φ after those rounds, which sets the adaptive mixture's floor."""
     last_state: object
     """The adaptive mixture's, after round t."""
 
@@ -128,6 +132,7 @@ def _history(study: Study, adaptive: Any, c: float) -> Steps[_History]:
     rounds = np.unique(np.linspace(0, len(study), MOST_CHECKPOINTS + 1).round().astype(int))
     learner = Learner(adaptive, study.dimension)
     totals: dict[str, list[Array]] = {"standard": [], "adaptive": []}
+    ranks = []
     for start, end in pairwise([0, *rounds]):
         learner.extend(study.features[start:end], study.rewards[start:end])
         data = learner.summary
@@ -135,5 +140,7 @@ def _history(study: Study, adaptive: Any, c: float) -> Steps[_History]:
         adaptive_terms = adaptive.mixture.terms(data, learner.state, adaptive.sigma, c)
         totals["standard"].append(sum(standard_terms, -data.rss))
         totals["adaptive"].append(sum(adaptive_terms, -data.rss))
+        ranks.append(data.rank)
         yield end / max(len(study), 1)
-    return _History(rounds, {name: np.array(values) for name, values in totals.items()}, learner.state)
+    curves = {name: np.array(values) for name, values in totals.items()}
+    return _History(rounds, curves, np.array(ranks), learner.state)
