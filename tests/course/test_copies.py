@@ -19,7 +19,7 @@ from mmviz.course.lessons import TOUR, notebook_paths
 from mmviz.course.merge import NOTE, NOTES
 
 LESSON = "02_martingales.ipynb"
-RELEASES = ["0.1.0", "0.2.0"]
+RELEASES = ["0.1.0", "0.2.0", "0.3.0"]
 each_release = pytest.mark.parametrize("release", RELEASES)
 
 
@@ -192,11 +192,11 @@ def test_an_exported_solution_is_found_under_any_name(new, mmviz, name, text):
         mmviz("init", new, "--no-solutions")
 
 
-def test_a_folder_is_not_called_free_of_solutions_while_its_backup_has_them(old, mmviz):
+def test_a_folder_is_not_called_free_of_solutions_while_its_backup_has_them(old, mmviz, release):
     mmviz("upgrade", old)
     with pytest.raises(SystemExit, match="still solutions"):
         mmviz("init", old, "--no-solutions")
-    assert "with solutions only in backup-0.2.0." in mmviz("init", old)
+    assert f"with solutions only in backup-{release}." in mmviz("init", old)
 
 
 def answer_above_the_blank(cells):
@@ -293,7 +293,8 @@ def test_every_answer_takes_the_place_of_its_exercise_and_no_cell_is_doubled(old
     for path in old.iterdir():
         path.write_bytes(path.read_bytes().replace(b"    return ...\\n", b"    return 'hers'\\n"))
     pass_through(tool, old)
-    assert sum(map(len, asked.values())) >= 19 and "backup-0.1.0" not in mmviz("upgrade", old).replace(release, "")
+    assert sum(map(len, asked.values())) >= 19
+    assert "backup-0.1.0" not in mmviz("upgrade", old).replace(release, "")
     for path, names in asked.items():
         ours, after = read_texts(path), read_texts(old / path.name)
         dropped = names - exercises(ours)  # her answer to each is kept as text, under a note
@@ -355,11 +356,11 @@ def test_an_old_folder_without_solutions_stays_so(old, mmviz, marked):
     assert not shows_solutions(old)
 
 
-def test_a_marked_folder_keeps_no_solutions_even_in_its_backup(old, mmviz):
+def test_a_marked_folder_keeps_no_solutions_even_in_its_backup(old, mmviz, release):
     before = (old / LESSON).read_bytes()
     (old / copies.NO_SOLUTIONS).touch()
     assert "left out its solutions" in mmviz("upgrade", old) and not shows_solutions(old)
-    assert (old.parent / "course-solutions/backup-0.2.0" / LESSON).read_bytes() == before
+    assert (old.parent / f"course-solutions/backup-{release}" / LESSON).read_bytes() == before
 
 
 @pytest.mark.parametrize("command", ["init", "upgrade"])
@@ -453,6 +454,25 @@ def test_a_copied_definition_and_code_under_an_older_note_stop_running(tmp_path,
     mmviz("upgrade", tmp_path / "course")
     assert code(tmp_path / "course" / LESSON) == ["def f(y): return y", "x = f(1)", "def mine(): pass"]
     assert sources(tmp_path / "course" / LESSON).count(NOTE) == 2
+
+
+@pytest.mark.parametrize("lost_its_id", ["both", "the second"])
+def test_a_second_answer_to_an_exercise_does_not_push_out_the_first(tmp_path, mmviz, publish, lost_its_id):
+    def exercise(body):
+        return f"def f():\n    return {body}\ncheck(f)"
+
+    def answer_twice(cells):
+        cells[0].source = exercise("'first'")
+        cells.append(new_code_cell(exercise("'second'")))
+        if lost_its_id == "both":  # as cut and paste does
+            cells[0].id = "pasted"
+
+    publish("0.9.0", f=exercise("..."), x="x = 1")
+    mmviz("init", tmp_path / "course")
+    edit(tmp_path / "course" / LESSON, answer_twice)
+    publish("0.10.0", f=exercise("..."), x="x = 2")
+    mmviz("upgrade", tmp_path / "course")
+    assert code(tmp_path / "course" / LESSON) == [exercise("'first'"), "x = 2", exercise("'second'")]
 
 
 def test_one_solution_that_was_set_as_homework_stays_out(tmp_path, mmviz, publish):
