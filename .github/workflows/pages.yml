@@ -1,4 +1,5 @@
-# Publishes the course. In the repository's settings, set the source of Pages to "GitHub Actions".
+# Publishes the course, WITH the solutions to its exercises. To leave them out, see the step that runs `mmviz site`.
+# In the repository's settings, set the source of Pages to "GitHub Actions".
 name: Publish the course
 on:
   push:
@@ -17,7 +18,8 @@ jobs:
         with:
           python-version: "3.13"
       - run: pip install ".[site]"
-      - run: mmviz site public
+      # Write --no-solutions here to leave the solutions out. Whoever can read the repository still finds them in it.
+      - run: mmviz site public --solutions
       - uses: actions/upload-pages-artifact@v5
         with:
           path: public

@@ -85,14 +85,18 @@ def _parser() -> argparse.ArgumentParser:
     app.add_argument("--dark", action="store_true", help="use the dark theme")
     tune.add_arguments(command("tune", tune.run, "run the hyperparameter-tuning experiment"))
     site = command("site", _site, "build a static site of the course, with the lessons live in JupyterLite")
-    site.add_argument("--solutions", action=argparse.BooleanOptionalAction, help="default: as last built, or else with")
+    site.add_argument(
+        "--solutions",
+        action=argparse.BooleanOptionalAction,
+        help="a new site has the solutions unless you leave them out, and a rebuild keeps the last choice",
+    )
     site.add_argument(
         "--serve",
         metavar="PORT",
         type=_port,
         nargs="?",
         const=8000,
-        help="build nothing, but serve DIR on this computer",
+        help="build nothing, but serve DIR on this computer (default port: 8000)",
     )
     for each in init, upgrade, site:
         each.add_argument("dir", metavar="DIR", type=_folder)

@@ -1,6 +1,7 @@
 import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
 import tomllib
@@ -21,6 +22,15 @@ def test_a_port_that_cannot_be_is_refused(port, capsys):
     with pytest.raises(SystemExit):
         main(["app", "--port", port])
     assert "from 1 to 65535" in capsys.readouterr().err
+
+
+def test_a_preview_on_a_busy_port_offers_a_free_one(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as earlier:
+        port = earlier.getsockname()[1]
+        with pytest.raises(SystemExit, match=rf"port {port} cannot be used.*mmviz site .* --serve \d+$") as stopped:
+            main(["site", str(tmp_path), "--serve", str(port)])
+        offered = int(str(stopped.value).split()[-1])
+        socket.create_server(("127.0.0.1", offered)).close()
 
 
 def test_output_survives_a_narrow_encoding(tmp_path):
