@@ -10,6 +10,7 @@ dependencies:
   - ipywidgets>=7.7.1
   - joblib>=1.4
   - jupyterlab>=4.5
+  - jupyterlab_widgets>=1.1.11
   - lazy-loader>=0.4
   - nbformat>=5.10.4
   - numpy>=2.1.3
