@@ -2,6 +2,7 @@
 
 import json
 import sys
+import zlib
 from pathlib import Path
 
 from jupyter_core.paths import jupyter_path
@@ -26,11 +27,15 @@ SETTINGS = {
         # There is one kernel, so a notebook that names another, or none, need not ask.
         "@jupyterlab/notebook-extension:tracker": {"autoStartDefaultKernel": True},
         "@jupyterlab/notebook-extension:panel": {
-            "toolbar": [{"name": "download", "command": "docmanager:download", "rank": 0}]
+            "toolbar": [
+                {"name": "download", "command": "docmanager:download", "rank": 0},
+                {"name": "original", "command": "mmviz:original", "rank": 1},  # from originals.js
+            ]
         },
     },
 }
-ADDITIONS = '<link rel="stylesheet" href="../live.css"><script type="module" src="../live_page.js"></script>'
+ADDITIONS = Path(__file__).with_name("static") / "live"
+"""The scripts and the style that we add to JupyterLite's page."""
 
 
 def build(lessons: dict[str, Notebook], folder: Path, scratch: Path) -> None:
@@ -48,7 +53,19 @@ def build(lessons: dict[str, Notebook], folder: Path, scratch: Path) -> None:
     write_file(scratch / "jupyter-lite.json", json.dumps({"jupyter-config-data": SETTINGS}))
     run(sys.executable, "-m", "jupyterlite_core", "build", "--output-dir", folder, cwd=scratch)
     page = folder / "lab" / "index.html"
-    write_file(page, page.read_text(encoding="utf-8").replace("</body>", f"{ADDITIONS}</body>"))
+    write_file(page, _with_additions(page.read_text(encoding="utf-8")))
+
+
+def _with_additions(page: str) -> str:
+    """Add our files to JupyterLite's page, at addresses that change with them, so that no cached older one is used."""
+    addresses = {}
+    for path in sorted(ADDITIONS.glob("*.*")):
+        addresses[f"../{path.name}"] = f"../{path.name}?{zlib.crc32(path.read_bytes()):x}"
+    import_map = f'<script type="importmap">{json.dumps({"imports": addresses})}</script>'
+    style = f'<link rel="stylesheet" href="{addresses["../live.css"]}">'
+    script = f'<script type="module" src="{addresses["../live_page.js"]}"></script>'
+    page = page.replace("<script", f"{import_map}<script", 1)  # a map counts only before the first import
+    return page.replace("</body>", f"{style}{script}</body>")
 
 
 def _extension(name: str) -> str:
