@@ -320,7 +320,7 @@ class TestInOneKernel:
             )
 
     def test_a_failed_download_is_told_in_view(self, page, site):
-        page.evaluate("document.querySelector('.mmviz-notice')?.remove()")
+        page.evaluate("document.querySelector('.mmviz-notice button')?.click()")
         page.evaluate(OPEN, f"{NEED_PANDAS[0]}.ipynb")
         notice = page.get_by_role("alert").filter(has_text="could not be downloaded from cdn.jsdelivr.net")
         assert 0 < notice.bounding_box()["y"] < page.viewport_size["height"] - notice.bounding_box()["height"]
