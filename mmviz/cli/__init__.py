@@ -9,18 +9,27 @@ from pathlib import Path
 from mmviz.cli import tune
 from mmviz.course import copies
 
+JUPYTER_PORT = 8888
+PREVIEW_PORT = 8000
+LAST_PORT = 65535
+INTERRUPTED = 130
+"""Shells expect this exit status of a program that Ctrl+C stopped."""
+
 
 def _init(options: argparse.Namespace) -> None:
+    """Run `mmviz init`."""
     for line in copies.lay_out(options.dir, remove_solutions=not options.solutions):
         print(line, flush=True)
 
 
 def _upgrade(options: argparse.Namespace) -> None:
+    """Run `mmviz upgrade`."""
     for line in copies.upgrade(options.dir, options.restore_solutions):
         print(line, flush=True)
 
 
 def _open(options: argparse.Namespace) -> None:
+    """Run the bare `mmviz`, which lays out the course and opens it in JupyterLab."""
     from mmviz.course.lab import open_course
 
     _init(options)
@@ -30,16 +39,19 @@ def _open(options: argparse.Namespace) -> None:
 
 
 def _app(options: argparse.Namespace) -> None:
+    """Run `mmviz app`."""
     from mmviz.course.app import serve_app
 
     serve_app(options.port, options.browser, options.dark)
 
 
 def _site(options: argparse.Namespace) -> None:
+    """Run `mmviz site`, which either builds a site or serves one that is built."""
     from mmviz.course.site import preview, publish
 
     if options.serve:
-        return preview.serve(options.dir, options.serve)
+        preview.serve(options.dir, options.serve)
+        return
     print("Building the site…", flush=True)
     publish.build_site(options.dir, options.solutions)
     state = copies.describe_solutions(options.dir / publish.LESSONS)
@@ -47,28 +59,34 @@ def _site(options: argparse.Namespace) -> None:
 
 
 def _folder(text: str) -> Path:
+    """Read a folder's name from the command line."""
     return Path(text).expanduser()  # Windows' shells, and `--dir=~/course` in any shell, leave the ~ to us
 
 
 def _port(text: str) -> int:
-    if not (text.isdecimal() and 1 <= int(text) <= 65535):
-        raise argparse.ArgumentTypeError(f"a port is a whole number from 1 to 65535, not {text}")
+    """Read a port's number from the command line."""
+    if not (text.isdecimal() and 1 <= int(text) <= LAST_PORT):
+        raise argparse.ArgumentTypeError(f"a port is a whole number from 1 to {LAST_PORT}, not {text}")
     return int(text)
 
 
 def _add_server_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options that JupyterLab and the app share."""
     # No defaults here: a subcommand's would replace what was given before its name.
-    parser.add_argument("--port", type=_port, default=argparse.SUPPRESS, help="the first port to try (default: 8888)")
+    parser.add_argument(
+        "--port", type=_port, default=argparse.SUPPRESS, help=f"the first port to try (default: {JUPYTER_PORT})"
+    )
     parser.add_argument(
         "--no-browser", dest="browser", action="store_false", default=argparse.SUPPRESS, help="only print the address"
     )
 
 
 def _parser() -> argparse.ArgumentParser:
+    """Describe every command and option."""
     parser = argparse.ArgumentParser("mmviz", description="With no command, open the course in JupyterLab.")
     parser.add_argument("--dir", type=_folder, default=Path("mmviz-course"), help="your copy (default: %(default)s)")
     _add_server_options(parser)
-    parser.set_defaults(run=_open, solutions=True, port=8888, browser=True)
+    parser.set_defaults(run=_open, solutions=True, port=JUPYTER_PORT, browser=True)
     commands = parser.add_subparsers(title="commands")
 
     def command(name: str, run: Callable[[argparse.Namespace], None], summary: str) -> argparse.ArgumentParser:
@@ -95,8 +113,8 @@ def _parser() -> argparse.ArgumentParser:
         metavar="PORT",
         type=_port,
         nargs="?",
-        const=8000,
-        help="build nothing, but serve DIR on this computer (default port: 8000)",
+        const=PREVIEW_PORT,
+        help=f"build nothing, but serve DIR on this computer (default port: {PREVIEW_PORT})",
     )
     for each in init, upgrade, site:
         each.add_argument("dir", metavar="DIR", type=_folder)
@@ -104,6 +122,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command that `arguments` name, by default the program's own. A user's mistake ends in one line."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Windows redirects output as cp1252, which lacks Ł and σ
     options = _parser().parse_args(arguments)
@@ -112,4 +131,4 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except (ValueError, OSError, ImportError) as error:
         sys.exit(f"mmviz: {error}")
     except KeyboardInterrupt:
-        sys.exit(130)
+        sys.exit(INTERRUPTED)

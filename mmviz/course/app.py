@@ -67,14 +67,15 @@ def serve_app(port: int, browser: bool, dark: bool) -> None:
 
 
 def _stop_unused_kernels(request: Any, **_: Any) -> None:
-    """A page stops its kernel as it closes, given the cookie set here. One that closed while loading cannot."""
+    """Stop the kernels that no page is using. Voilà calls this before it serves a page.
+
+    A page stops its own kernel as it closes, but one that closed while it was loading cannot.
+    """
     from tornado.ioloop import IOLoop
 
-    request.xsrf_token  # noqa: B018
+    request.xsrf_token  # noqa: B018 (reading it sets the cookie that a page needs to stop its kernel)
     kernels = request.kernel_manager
     for kernel in kernels.list_kernels():
-        if (
-            not kernel["connections"]
-            and datetime.now(UTC) - datetime.fromisoformat(kernel["last_activity"]) > PAGE_LOAD
-        ):
+        idle_for = datetime.now(UTC) - datetime.fromisoformat(kernel["last_activity"])
+        if not kernel["connections"] and idle_for > PAGE_LOAD:
             IOLoop.current().add_callback(kernels.shutdown_kernel, kernel["id"])

@@ -6,7 +6,10 @@ from jupyter_server.services.kernels.connection.channels import ZMQChannelsWebso
 
 
 class PromptConnection(ZMQChannelsWebsocketConnection):
-    """Sends small messages at once. TCP would hold "idle" back for 40 ms, and a slider waits for it to move again."""
+    """This connection sends small messages at once, so that sliders keep up.
+
+    TCP would hold back the kernel's "idle" message for 40 ms, and a slider waits for that before it moves again.
+    """
 
     def connect(self) -> Any:
         self.websocket_handler.set_nodelay(True)
@@ -14,8 +17,14 @@ class PromptConnection(ZMQChannelsWebsocketConnection):
 
 
 SETTING = f"kernel_websocket_connection_class={__name__}.{PromptConnection.__name__}"
+"""This command-line setting makes a Jupyter server use `PromptConnection`."""
+LAST_PORT = 65535
+JUPYTERS_PORT_RETRIES = 50
 
 
 def spare_ports(port: int) -> int:
-    """How many others to try if `port` is taken. Jupyter picks within twice that number of it, even past the last."""
-    return min(50, (65535 - port) // 3)
+    """Return how many other ports Jupyter may try if `port` is taken.
+
+    For n tries it picks ports up to 2n away, even past the last one. A third of the distance keeps it clear of that.
+    """
+    return min(JUPYTERS_PORT_RETRIES, (LAST_PORT - port) // 3)

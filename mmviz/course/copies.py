@@ -1,11 +1,10 @@
-"""A copy of the course in a folder: laying it out and upgrading it. Both yield lines that say what they did."""
+"""Laying out a copy of the course in a folder, and upgrading it. Both yield lines that say what they did."""
 
 import os
 import re
 import shlex
 import sys
 from collections.abc import Iterator
-from itertools import count
 from pathlib import Path
 
 from mmviz.course import lessons
@@ -16,18 +15,18 @@ from mmviz.files import write_file
 NO_SOLUTIONS = ".mmviz-no-solutions"
 """A folder that holds this file was asked to have no solutions. Only its cells can say whether it has any."""
 SOLUTION_IN_TEXT = re.compile(lessons.SOLUTION.pattern.encode() + rb'|tags=\[[^]]*"solution"|celltag_solution\b')
-"""A solution's opening, or its tag as jupytext or nbconvert's HTML writes it."""
+"""This matches a solution's opening, or its tag as jupytext or nbconvert's HTML writes it."""
 
 
 def lay_out(folder: Path, remove_solutions: bool = False) -> Iterator[str]:
-    """Add the notebooks that are missing. The others change only by losing their solutions."""
+    """Add the notebooks that `folder` lacks. Those already there are left alone, unless solutions are removed."""
     if remove_solutions:
         _refuse_source(folder)
         write_file(
             folder / NO_SOLUTIONS, "mmviz puts no solutions here. `mmviz upgrade DIR --solutions` undoes that.\n"
         )
     clear_drafts(folder)
-    present = _present(folder)
+    present = _copies_in(folder)
     solutions = usually_has_solutions(folder)
     missing = [path for path in lessons.notebook_paths() if path not in present]
     for path in missing:
@@ -46,55 +45,80 @@ def lay_out(folder: Path, remove_solutions: bool = False) -> Iterator[str]:
 
 
 def older_release(folder: Path) -> str | None:
-    """The earliest release that `upgrade` would replace, if there is one."""
-    own = {path: old for path, old in _present(folder).items() if old and not (folder / path.name).is_symlink()}
-    oldest = min([lessons.present_version(), *(record_of(own[path], path).version for path in own)], key=version_key)
+    """Return the earliest release whose notebooks `upgrade` would replace in `folder`, or None if there is none."""
+    releases = [lessons.present_version()]
+    for path, notebook in _copies_in(folder).items():
+        if notebook and not (folder / path.name).is_symlink():
+            releases.append(record_of(notebook, path).version)
+    oldest = min(releases, key=version_key)
     return None if oldest == lessons.present_version() else oldest
 
 
 def upgrade(folder: Path, restore_solutions: bool = False) -> Iterator[str]:
     """Write this release's notebooks, with the student's work in them. Each old file is first put in a backup."""
     _refuse_source(folder)
-    if not (present := _present(folder)):
+    present = _copies_in(folder)
+    if not present:
         raise FileNotFoundError(f"{folder} holds no copy of the course; `mmviz init` makes one")
-    for path, old in present.items():
-        if old and version_key(release := record_of(old, path).version) > version_key(lessons.present_version()):
-            raise ValueError(f"{path.name} is from mmviz {release}, which is newer than this one; install that release")
+    _refuse_newer(present)
     clear_drafts(folder)
     if restore_solutions:
         (folder / NO_SOLUTIONS).unlink(missing_ok=True)
-    marked, usual = (folder / NO_SOLUTIONS).exists(), restore_solutions or usually_has_solutions(folder)
-    backups, written = set(), 0
+    # Unless she has asked for solutions or for none, each notebook keeps to what it had.
+    was_asked = restore_solutions or (folder / NO_SOLUTIONS).exists()
+    folder_has_solutions = restore_solutions or usually_has_solutions(folder)
+    backups = set()
+    wrote_any = False
+
     for path in lessons.notebook_paths():
-        target, old = folder / path.name, present.get(path)
-        held = _solutions(old)
-        solutions = usual if marked or restore_solutions or not old else bool(held)
-        new, remarks = released(path), ["the old file could not be read, so nothing was carried over"]
-        record = record_of(old or new, path)
+        target = folder / path.name
+        old = present.get(path)
+        solutions = bool(_solutions(old)) if old and not was_asked else folder_has_solutions
+        new, remarks = _upgraded(path, old, solutions, restore_solutions)
         if old:
-            new, remarks = merge(old if solutions else lessons.without_solutions(old), record, new, restore_solutions)
-            remarks += ["left out its solutions, as this folder should have none"] if held and not solutions else []
-        new = new if solutions else lessons.without_solutions(new)
-        if old and record == record_of(new, path) and (held == _solutions(new) or not (marked or restore_solutions)):
-            continue
+            is_this_release = record_of(old, path) == record_of(new, path)
+            solutions_must_change = was_asked and _solutions(old) != _solutions(new)
+            if is_this_release and not solutions_must_change:
+                continue
         if target.is_symlink():
             yield f"{path.name}: left as it is, because it is a link to {target.resolve()}"
             continue
         if path in present:
             home = _private_folder(folder) if not solutions and _shows_solutions(target) else folder
-            backups.add(_back_up(target, home / (f"backup-{record.version}" if old else "backup-unreadable")))
+            release = record_of(old, path).version if old else "unreadable"
+            backups.add(_back_up(target, home / f"backup-{release}"))
+            report = "\n    ".join([f"{path.name}: upgraded", *remarks])
+        else:
+            report = f"{path.name}: added"
         write_file(target, as_text(new))
-        written += 1
-        yield "\n    ".join([f"{path.name}: upgraded", *remarks]) if path in present else f"{path.name}: added"
+        wrote_any = True
+        yield report
+
     state = f"mmviz {lessons.present_version()}, {describe_solutions(folder)}"
-    yield f"{folder.resolve()} is {'now' if written else 'already'} up to date with {state}."
-    yield from (f"The old files are kept whole in {backup.resolve()}." for backup in sorted(backups))
+    yield f"{folder.resolve()} is {'now' if wrote_any else 'already'} up to date with {state}."
+    for backup in sorted(backups):
+        yield f"The old files are kept whole in {backup.resolve()}."
+
+
+def _upgraded(path: Path, old: Notebook | None, solutions: bool, restore_solutions: bool) -> tuple[Notebook, list[str]]:
+    """Return the lesson at `path` with her work from `old` in it, and remarks on what became of that work."""
+    if not old:
+        return released(path, solutions), ["the old file could not be read, so nothing was carried over"]
+    hers = old if solutions else lessons.without_solutions(old)
+    new, remarks = merge(hers, record_of(old, path), released(path), restore_solutions)
+    if solutions:
+        return new, remarks
+    if _solutions(old):
+        remarks.append("left out its solutions, as this folder should have none")
+    return lessons.without_solutions(new), remarks
 
 
 def command_on(folder: Path, name: str = "upgrade") -> str:
-    """To paste into the shell that started us, where `mmviz` may not be on the PATH. Windows knows no single quotes."""
-    program, there = sys.argv[0] if Path(sys.argv[0]).name == "mmviz" else "mmviz", str(folder.resolve())
-    return f'mmviz {name} "{there}"' if os.name == "nt" else shlex.join([program, name, there])
+    """Write the command `mmviz NAME FOLDER` so that it can be pasted into the shell that started this program."""
+    if os.name == "nt":
+        return f'mmviz {name} "{folder.resolve()}"'  # Windows knows no single quotes
+    program = sys.argv[0] if Path(sys.argv[0]).name == "mmviz" else "mmviz"  # it may not be on the PATH
+    return shlex.join([program, name, str(folder.resolve())])
 
 
 def clear_drafts(folder: Path, inside: str = "*") -> None:
@@ -104,66 +128,97 @@ def clear_drafts(folder: Path, inside: str = "*") -> None:
 
 
 def _refuse_source(folder: Path) -> None:
+    """Raise if `folder` holds the notebooks from which every copy is made."""
     if folder.resolve() == lessons.notebook_paths()[0].parent.resolve():
         raise ValueError(f"{folder} holds the course's own source; choose another folder")
 
 
-def _present(folder: Path) -> dict[Path, Notebook | None]:
-    """The copy in `folder` of each notebook that has one, with None for a copy that cannot be read."""
+def _refuse_newer(present: dict[Path, Notebook | None]) -> None:
+    """Raise if any of these notebooks is from a later release, which an upgrade would set back."""
+    for path, notebook in present.items():
+        if not notebook:
+            continue
+        release = record_of(notebook, path).version
+        if version_key(release) > version_key(lessons.present_version()):
+            raise ValueError(f"{path.name} is from mmviz {release}, which is newer than this one; install that release")
+
+
+def _copies_in(folder: Path) -> dict[Path, Notebook | None]:
+    """Map each of the course's notebooks that has a copy in `folder` to that copy, or to None if it is unreadable."""
     return {path: read(folder / path.name) for path in lessons.notebook_paths() if os.path.lexists(folder / path.name)}
 
 
 def _solutions(notebook: Notebook | None) -> set[str]:
-    """The digests of its solutions. One that was emptied is none."""
-    return {lessons.digest(c) for c in (notebook or {}).get("cells", ()) if is_solution(c) and source(c).strip()}
+    """Return the digests of a notebook's solutions. A solution that was emptied does not count."""
+    if not notebook:
+        return set()
+    return {lessons.digest(cell) for cell in notebook["cells"] if is_solution(cell) and source(cell).strip()}
 
 
 def _shows_solutions(path: Path) -> bool:
-    """Also for a damaged notebook, or one that was exported as text."""
+    """Say whether a file has solutions in it, even if it is a damaged notebook or one that was exported as text."""
     return path.is_file() and bool(_solutions(read(path)) or SOLUTION_IN_TEXT.search(path.read_bytes()))
 
 
 def usually_has_solutions(folder: Path) -> bool:
-    """A notebook that is added follows most of those there, since 0.1.0 left no mark and a hidden file is soon lost."""
-    held = [bool(_solutions(old)) for path, old in _present(folder).items() if old and _shows_solutions(path)]
-    return not (folder / NO_SOLUTIONS).exists() and 2 * sum(held) >= len(held)
+    """Say whether a notebook that is added to `folder` should have its solutions.
+
+    Without the file `NO_SOLUTIONS`, most of the notebooks there decide, because that hidden file is easily lost and
+    release 0.1.0 did not write it.
+    """
+    if (folder / NO_SOLUTIONS).exists():
+        return False
+    lessons_there = [copy for path, copy in _copies_in(folder).items() if copy and _shows_solutions(path)]
+    with_solutions = [copy for copy in lessons_there if _solutions(copy)]
+    return len(with_solutions) >= len(lessons_there) / 2
 
 
 def describe_solutions(folder: Path) -> str:
-    if not (shown := [path.name for path in folder.glob("*.ipynb") if _shows_solutions(path)]):
-        below = {path.parent.name for path in folder.glob("*/*.ipynb") if _shows_solutions(path)}  # such as a backup
-        return f"with solutions only in {', '.join(sorted(below))}" if below else "without solutions"
-    bare = ", ".join(path.name for path in lessons.lesson_paths() if path.name not in shown and _shows_solutions(path))
-    return f"with solutions in {len(shown)} notebook{'s' * (len(shown) > 1)}" + (bare and f" and none in {bare}")
+    """Say where `folder` has solutions, in words that end a sentence, such as "without solutions"."""
+    shown = [path.name for path in folder.glob("*.ipynb") if _shows_solutions(path)]
+    if not shown:
+        subfolders = {path.parent.name for path in folder.glob("*/*.ipynb") if _shows_solutions(path)}  # backups, say
+        return f"with solutions only in {', '.join(sorted(subfolders))}" if subfolders else "without solutions"
+    noun = "notebook" if len(shown) == 1 else "notebooks"
+    description = f"with solutions in {len(shown)} {noun}"
+    lacking = [path.name for path in lessons.lesson_paths() if path.name not in shown and _shows_solutions(path)]
+    if lacking:
+        description += f" and none in {', '.join(lacking)}"
+    return description
 
 
 def _remove_solutions(folder: Path) -> Iterator[str]:
-    """From the lessons and Jupyter's hidden checkpoints of them. It is an error if another file still has some."""
+    """Take the solutions out of the lessons and Jupyter's hidden checkpoints. Raise if another file still has some."""
     for path in lessons.notebook_paths():
-        for target in folder / path.name, folder / ".ipynb_checkpoints" / f"{path.stem}-checkpoint.ipynb":
-            if not target.is_symlink() and (old := read(target)) and _solutions(old):
-                if _solutions(old).difference(record_of(old, path).cells.values()):
-                    backup = _back_up(target, _private_folder(folder))
-                    yield f"{target.name} had solutions that you wrote. It is kept whole in {backup}."
-                write_file(target, as_text(lessons.without_solutions(old)))
+        checkpoint = folder / ".ipynb_checkpoints" / f"{path.stem}-checkpoint.ipynb"
+        for target in folder / path.name, checkpoint:
+            old = None if target.is_symlink() else read(target)
+            if not old or not _solutions(old):
+                continue
+            her_solutions = _solutions(old).difference(record_of(old, path).cells.values())
+            if her_solutions:
+                backup = _back_up(target, _private_folder(folder))
+                yield f"{target.name} had solutions that you wrote. It is kept whole in {backup}."
+            write_file(target, as_text(lessons.without_solutions(old)))
     files = sorted(folder.rglob("*"))
     for path in files:
-        if answers := _answered((read(path) or {}).get("cells", [])):
+        notebook = read(path)
+        answers = _answered(notebook["cells"]) if notebook else []
+        if answers:
             yield f"Exercises are filled in, and stay so, in {path}: {', '.join(answers)}."
     if left := [str(path) for path in files if _shows_solutions(path)]:
         raise ValueError(f"there are still solutions in {', '.join(left)}; move those away before handing {folder} out")
 
 
 def _answered(cells: list[lessons.Cell]) -> list[str]:
-    """The exercises that some cell defines with a `return` other than the blank one."""
+    """List the exercises that some cell defines with a `return` other than the blank one."""
     filled = [cell for cell in cells if source(cell).count("return") > source(cell).count(BLANK)]
-    return [
-        name for cell in filled for name in lessons.definitions(cell) if f"check({name})" in "".join(map(source, cells))
-    ]
+    all_text = "".join(map(source, cells))
+    return [name for cell in filled for name in lessons.definitions(cell) if f"check({name})" in all_text]
 
 
 def _private_folder(folder: Path) -> Path:
-    """Beside the folder, so that solutions are not handed out with it."""
+    """Name the place for backups that have solutions. It is beside `folder`, so it is not handed out with it."""
     return Path(f"{folder.resolve()}-solutions")
 
 
@@ -171,6 +226,10 @@ def _back_up(path: Path, home: Path) -> Path:
     """Copy the file into `home`, which is returned, under a name that replaces nothing else."""
     clear_drafts(home)
     content = path.read_bytes()
-    names = (home / (path.name if number == 1 else f"{path.stem}-{number}.ipynb") for number in count(1))
-    write_file(next(name for name in names if not name.exists() or name.read_bytes() == content), content)
+    backup = home / path.name
+    number = 1
+    while backup.exists() and backup.read_bytes() != content:
+        number += 1
+        backup = home / f"{path.stem}-{number}.ipynb"
+    write_file(backup, content)
     return home

@@ -9,7 +9,7 @@ from mmviz.course.lessons import lesson_paths
 
 
 def menu() -> dict[str, type]:
-    """Each explorer under its lesson's number and its title, in the course's order."""
+    """Map each entry of the menu, a lesson's number and a title, to its explorer, in the course's order."""
     entries = {}
     for path in lesson_paths():
         number, name = path.stem.split("_", 1)
@@ -20,7 +20,7 @@ def menu() -> dict[str, type]:
 
 
 class Gallery(widgets.VBox):
-    """An explorer is made when it is first chosen, and keeps its state while others are shown."""
+    """The gallery shows the explorer chosen in its menu. Each is made when first chosen, and then keeps its state."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -12,82 +12,124 @@ NOTES = {
     "*Below is your version of a cell that the lesson has since rewritten or removed. If it is code, it may fail, or "
     "change variables that later cells rely on; in that case take what you need from it and delete it.*",
 }
+TITLE_LENGTH = 50
+"""How many characters of a cell's first line are used to name it in a remark."""
 
 
 def merge(old: Notebook, record: Record, new: Notebook, restore_solutions: bool) -> tuple[Notebook, list[str]]:
-    """`new` with the cells of `old` that differ from its `record`, and a remark on each of them.
+    """Return the lesson `new` with the student's work from `old` in it, and a remark on each cell that was hers.
 
-    An answer takes the place of its exercise, and a changed cell that of the original if we did not change it too.
-    Any other cell follows the nearest one before it that the lesson still has. A solution that was deleted, emptied
-    or written over does not come back.
+    `record` says what `old` held when it was handed out, so a cell that differs from it is hers. An answer takes the
+    place of its exercise, and a changed cell that of the original if we did not change it too. Any other cell follows
+    the nearest one before it that the lesson still has. A solution that was deleted, emptied or written over does not
+    come back, unless `restore_solutions` is set.
     """
     written = [cell for cell in old["cells"] if source(cell).strip()]
     origins = _origins(written, record)
-    missing = record.cells.keys() - origins
-    kinds = {cell["id"]: cell["cell_type"] for cell in new["cells"]}
-    ours = {c["id"]: c for c in new["cells"] if restore_solutions or not (is_solution(c) and c["id"] in missing)}
-    exercises = {name: key for key, cell in ours.items() for name in checked(cell) if BLANK in source(cell)}
-    functions = {name for cell in ours.values() for name in definitions(cell)} - exercises.keys()
-    # Once the ids are lost, any code of hers may be her version of a code cell that is missing.
-    unsure = not any(cell.get("id") in record.cells for cell in old["cells"]) and any(
-        kinds.get(key) != "markdown" for key in missing - {*exercises.values()}
-    )
-    replaced: dict[str, Cell] = {}
-    following: dict[str | None, list[Cell]] = defaultdict(list)
-    remarks, anchor = [], None
+    deleted = record.cells.keys() - origins
+    ours = {
+        cell["id"]: cell
+        for cell in new["cells"]
+        if restore_solutions or not (is_solution(cell) and cell["id"] in deleted)
+    }
+    exercise_ids = {name: key for key, cell in ours.items() for name in checked(cell) if BLANK in source(cell)}
+    our_functions = {name for cell in ours.values() for name in definitions(cell)} - exercise_ids.keys()
+    # Once the ids are lost, any code of hers may be her version of a code cell that seems to have been deleted.
+    ids_are_lost = not any(cell.get("id") in record.cells for cell in old["cells"])
+    prose_ids = {cell["id"] for cell in new["cells"] if cell["cell_type"] == "markdown"}
+    code_may_be_rewritten = ids_are_lost and bool(deleted - prose_ids - set(exercise_ids.values()))
 
-    for cell, origin, above in zip(written, origins, ["", *map(source, written)], strict=False):
-        anchor = origin if origin in ours else anchor
-        original, present = record.cells.get(origin), origin in ours and digest(ours[origin])
-        if digest(cell) in (original, present) or source(cell) in NOTES:
+    replaced: dict[str, Cell] = {}  # her cells that take the place of ours, by our cell's id
+    following: dict[str | None, list[Cell]] = defaultdict(list)  # her other cells, by the id of ours before them
+    remarks = []
+    previous_id = None
+    texts_above = ["", *map(source, written)]
+
+    for cell, origin, text_above in zip(written, origins, texts_above, strict=False):
+        if origin in ours:
+            previous_id = origin
+        handed_out = record.cells.get(origin)
+        present = digest(ours[origin]) if origin in ours else None
+        if digest(cell) in (handed_out, present) or source(cell) in NOTES:
             continue
-        name = next((name for name in checked(cell) + definitions(cell) if name in exercises), "")
-        exercise, is_code = exercises.get(name), cell["cell_type"] == "code"
-        title = f'"{source(cell).strip().splitlines()[0][:50]}"'
+
+        answered = next((name for name in checked(cell) + definitions(cell) if name in exercise_ids), "")
+        exercise = exercise_ids.get(answered)
+        is_code = cell["cell_type"] == "code"
+        can_replace_ours = origin in ours and (handed_out == present or is_solution(ours[origin]))
+        redefines_ours = bool(our_functions & set(definitions(cell)))
+        may_be_outdated = origin or text_above in NOTES or redefines_ours or (code_may_be_rewritten and is_code)
+
         # A second definition, in a cell that she added, is not moved over the first.
         if exercise and exercise not in replaced and (origin == exercise or exercise not in origins):
-            replaced[exercise], anchor = cell, exercise
-            remarks.append(f"kept your answer {name}")
-        elif original == present or (present and is_solution(ours[origin])):
+            replaced[exercise] = cell
+            previous_id = exercise
+            remarks.append(f"kept your answer {answered}")
+        elif can_replace_ours:
             replaced[origin] = cell
-            remarks.append(f"kept your change to {title}")
-        elif origin or above in NOTES or functions & {*definitions(cell)} or (unsure and is_code):
-            following[anchor] += [_markdown(NOTE), _not_running(cell) if is_code else cell]
-            remarks.append(f"could not merge your version of {title}; it is kept as text, under a note")
+            remarks.append(f"kept your change to {_title(cell)}")
+        elif may_be_outdated:
+            following[previous_id] += [_markdown(NOTE), _not_running(cell) if is_code else cell]
+            remarks.append(f"could not merge your version of {_title(cell)}; it is kept as text, under a note")
         else:
-            following[anchor].append(_never_stopping(cell) if is_code else cell)
-            remarks.append(f"kept your cell {title}")
+            following[previous_id].append(_never_stopping(cell) if is_code else cell)
+            remarks.append(f"kept your cell {_title(cell)}")
 
-    cells = [cell | {"id": f"yours-{index}"} for index, cell in enumerate(following[None])]
-    for key, cell in ours.items():
-        cells.append(replaced.get(key, cell) | {"id": key})
-        cells += [hers | {"id": f"yours-{index}"} for index, hers in enumerate(following[key], len(cells))]
-    kept = {key: value for key, value in old["metadata"].items() if key not in ("mmviz", "widgets")}
-    return new | {"cells": cells, "metadata": new["metadata"] | kept}, remarks
+    her_metadata = {key: value for key, value in old["metadata"].items() if key not in ("mmviz", "widgets")}
+    merged = new | {"cells": _in_order(ours, replaced, following), "metadata": new["metadata"] | her_metadata}
+    return merged, remarks
 
 
 def _origins(cells: list[Cell], record: Record) -> list[str]:
-    """The id with which each cell was handed out, or "". Cut and paste gives a cell a new id, as do some editors."""
+    """Return the id with which each cell was handed out, or "" for a cell that she added.
+
+    Cut and paste gives a cell a new id, as do some editors, so a cell whose id is unknown is looked up by its text.
+    """
     unclaimed = dict(record.cells)
-    origins = [cell["id"] if unclaimed.pop(cell.get("id", ""), None) else "" for cell in cells]
+    origins = [""] * len(cells)
     for index, cell in enumerate(cells):
-        if not origins[index]:
-            origins[index] = next((key for key, value in unclaimed.items() if value == digest(cell)), "")
-            unclaimed.pop(origins[index], None)
+        if cell.get("id") in unclaimed:
+            origins[index] = cell["id"]
+            del unclaimed[cell["id"]]
+    for index, cell in enumerate(cells):
+        if origins[index]:
+            continue
+        same_text = [key for key, value in unclaimed.items() if value == digest(cell)]
+        if same_text:
+            origins[index] = same_text[0]
+            del unclaimed[same_text[0]]
     return origins
 
 
+def _in_order(ours: dict[str, Cell], replaced: dict[str, Cell], following: dict[str | None, list[Cell]]) -> list[Cell]:
+    """Lay out our cells and hers in the lesson's order. Those that follow None come first, and each gets its own id."""
+    cells = [hers | {"id": f"yours-{index}"} for index, hers in enumerate(following[None])]
+    for key, cell in ours.items():
+        cells.append(replaced.get(key, cell) | {"id": key})
+        for hers in following[key]:
+            cells.append(hers | {"id": f"yours-{len(cells)}"})
+    return cells
+
+
+def _title(cell: Cell) -> str:
+    """Name a cell by the start of its first line, in quotation marks."""
+    first_line = source(cell).strip().splitlines()[0]
+    return f'"{first_line[:TITLE_LENGTH]}"'
+
+
 def _markdown(text: str) -> Cell:
+    """Make a Markdown cell of this text."""
     return {"cell_type": "markdown", "metadata": {}, "source": text.splitlines(keepends=True)}
 
 
 def _not_running(cell: Cell) -> Cell:
-    """Old code would redefine what the rest of the lesson relies on."""
-    fence = "```" + max(re.findall("`+", source(cell)), key=len, default="")
+    """Turn a code cell into text, because old code could redefine what the rest of the lesson relies on."""
+    longest_backticks = max(re.findall("`+", source(cell)), key=len, default="")
+    fence = "```" + longest_backticks  # longer than any inside, which would otherwise end the block
     return _markdown(f"{fence}python\n{source(cell)}\n{fence}") | {"metadata": cell["metadata"]}
 
 
 def _never_stopping(cell: Cell) -> Cell:
-    """Her code may use names that are gone. With this tag, Run All shows its error and goes on with the lesson."""
+    """Tag a code cell so that Run All goes on past its error, because it may use names that are gone."""
     tags = sorted({*cell["metadata"].get("tags", ()), "raises-exception"})
     return cell | {"metadata": cell["metadata"] | {"tags": tags}}

@@ -39,7 +39,10 @@ ADDITIONS = Path(__file__).with_name("static") / "live"
 
 
 def build(lessons: dict[str, Notebook], folder: Path, scratch: Path) -> None:
-    """All but Python itself, which `runtime.assemble` makes for the subfolder "pyodide"."""
+    """Build JupyterLite with these lessons into `folder`, using `scratch` for its inputs.
+
+    Python itself is not included: `runtime.assemble` makes that, for the subfolder "pyodide".
+    """
     choices = {
         "apps": ["lab"],
         "no_sourcemaps": True,
@@ -69,6 +72,7 @@ def _with_additions(page: str) -> str:
 
 
 def _extension(name: str) -> str:
+    """Find the folder of an installed JupyterLab extension."""
     for folder in jupyter_path("labextensions", name):
         if Path(folder).is_dir():
             return folder
@@ -76,11 +80,16 @@ def _extension(name: str) -> str:
 
 
 def _for_pyodide(notebook: Notebook) -> Notebook:
-    """With the digests of its cells as `published`, by which live_page.js tells an older copy, and her work in it."""
-    cells, about = list(notebook["cells"]), notebook["metadata"]["mmviz"]
+    """Adapt a lesson to the browser's kernel, and list its cells' digests in its metadata as `published`.
+
+    By that list, the page's scripts recognise a stored copy of an earlier version, and the student's own cells in it.
+    """
+    cells = list(notebook["cells"])
+    about = notebook["metadata"]["mmviz"]
+    needs = about.get("needs")
     # Pyodide fetches what a cell imports, but cannot see what mmviz imports later; a first cell names those. The cell
     # that uses cvxpy imports it, and the cells before it can run offline.
-    if (needs := about.get("needs")) and "cvxpy" not in needs:
+    if needs and "cvxpy" not in needs:
         source = f"import {', '.join(needs)}  # fetched from Pyodide's servers, which takes a while the first time"
         cells.insert(1, new_code_cell(source, id="needs"))
     metadata = {

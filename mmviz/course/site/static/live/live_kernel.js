@@ -3,11 +3,14 @@
 const report = (address) => new BroadcastChannel("mmviz-downloads").postMessage(address);
 const plainFetch = self.fetch;
 
+const PART_OF_PYTHON = /\.(whl|wasm|zip)$|pyodide-lock/;
+const CHANGES_WITH_THE_SITE = /\/mmviz-[^/]*$|pyodide-lock/;
+
 self.fetch = async (resource, options) => {
   const address = String(resource.url ?? resource);
-  if (!/\.(whl|wasm|zip)$|pyodide-lock/.test(address)) return plainFetch(resource, options);
+  if (!PART_OF_PYTHON.test(address)) return plainFetch(resource, options);
   // A republished lesson needs the mmviz that came with it, whatever the browser has cached.
-  if (/\/mmviz-[^/]*$|pyodide-lock/.test(address)) options = { ...options, cache: "no-cache" };
+  if (CHANGES_WITH_THE_SITE.test(address)) options = { ...options, cache: "no-cache" };
   try {
     const response = await plainFetch(resource, options);
     if (!response.ok) report(address);
@@ -19,10 +22,12 @@ self.fetch = async (resource, options) => {
   }
 };
 
+/** Load Pyodide as its own `loadPyodide` does. The kernel imports this file in place of Pyodide's. */
 export async function loadPyodide(options) {
   const address = `${options.indexURL}pyodide.mjs`;
   try {
-    return await (await import(address)).loadPyodide(options);
+    const pyodide = await import(address);
+    return await pyodide.loadPyodide(options);
   } catch (error) {
     report(address);
     throw error;
