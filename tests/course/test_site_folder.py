@@ -7,8 +7,9 @@ from bs4 import BeautifulSoup
 from nbformat.v4 import new_markdown_cell, new_notebook
 
 from mmviz.cli import main
-from mmviz.course.lessons import as_text
+from mmviz.course.lessons import as_text, notebook_paths, released
 from mmviz.course.site import live, pages, publish, reference, runtime
+from mmviz.course.site.figures import bundle
 from mmviz.files import write_file
 
 
@@ -26,7 +27,9 @@ def built(monkeypatch):
 
     monkeypatch.setattr(live, "build", build)
     monkeypatch.setattr(runtime, "assemble", Path.mkdir)
+    monkeypatch.setattr(bundle, "build", lambda python, folder: None)
     monkeypatch.setattr(reference, "topics", dict)
+    monkeypatch.setattr(pages, "menu", dict)  # the explorers' own pages need every lesson
     monkeypatch.setattr(pages, "NPM", None)
     monkeypatch.setattr(publish, "notebook_paths", lambda every=publish.notebook_paths: every()[:3])
     return names
@@ -104,17 +107,17 @@ def test_the_first_cells_say_what_is_on_the_core_path(tmp_path, built):
         "14_d": "**Optional lesson.** About 40\nminutes.",
         "words": "",
     }
-    pages.build(
-        {stem: new_notebook(cells=[new_markdown_cell(f"# {stem}\n{text}")]) for stem, text in openings.items()},
-        tmp_path,
-    )
+    lessons = {stem: new_notebook(cells=[new_markdown_cell(f"# {stem}\n{text}")]) for stem, text in openings.items()}
+    tour = released(notebook_paths()[0])
+    lessons["00_a"]["cells"] += [cell for cell in tour["cells"] if cell.get("outputs")]  # for the front page's figure
+    pages.build(lessons, tmp_path)
     index, first, last = (
         BeautifulSoup((tmp_path / f"{s}.html").read_bytes(), "html.parser") for s in ("index", "00_a", "01_c")
     )
     assert {title.text: [row.text for row in title.find_next("ul")("li")] for title in index("h2")} == {
         "The core path": ["00_a 30 min", "01_c 60 min"],
         "Optional lessons": ["00a_b 75 min", "14_d 40 min"],
-        "To look up": ["words", "API reference"],
+        "To look up": ["words", "The explorers, in a full window", "API reference"],
     }
     assert "1.5 hours" in index.text
     assert [each.text for each in first.footer("a")] == ["01_c →"]
