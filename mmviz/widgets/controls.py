@@ -198,10 +198,15 @@ class LogSlider(Slider):
         return value
 
 
+def any_number(value: Any, name: str) -> float:
+    """The check that allows every finite number."""
+    return float(inputs.scalar(inputs.real(value, name), name))
+
+
 def slider(
-    label: str, value: float, low: float, high: float, tip: str = "", step: float = 0, valid: Check | None = None
+    label: str, value: float, low: float, high: float, tip: str = "", step: float = 0, valid: Check | None = any_number
 ) -> Slider:
-    """A slider for a real number.
+    """A slider for a real number. Values past the ends can be typed.
 
     Parameters
     ----------
@@ -212,8 +217,9 @@ def slider(
         What the page says when the pointer rests on it.
     step : float, optional
         The distance between stops. By default, the power of ten that gives 100 to 1,000 of them.
-    valid : function, optional
-        From a value and its keyword to the value to keep, or a `ValueError`. It lets values pass the ends.
+    valid : function or None, optional
+        A check, from a value and its keyword to the value to keep, or a `ValueError`. By default any finite number is
+        allowed. With None, only those between the ends are.
 
     Returns
     -------
@@ -310,10 +316,6 @@ def switch(label: str, value: bool = False, tip: str = "") -> Control:
     True
     """
     return Control("switch", label, value, tip, _boolean)
-
-
-def any_number(value: Any, name: str) -> float:
-    return float(inputs.scalar(inputs.real(value, name), name))
 
 
 def number(text: str) -> float:

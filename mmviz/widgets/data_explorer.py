@@ -81,11 +81,11 @@ class DataExplorer(Explorer):
     def action_control(self, value: float, tip: str) -> Slider:
         """A place on the action axis, which in the example starts at `value`."""
         if not self.log:
-            return slider("action a", value, -3.14, 3.14, tip)
+            return slider("action a", value, -3.14, 3.14, tip, valid=None)
         low, high = self.log.positions[[0, -1]]
         # Where only some rows have bounds, a shorter step than theirs would often change nothing.
         step = 0 if self.log.features_at else float(np.diff(self.log.positions).max(initial=1))
-        return slider("action", high, low, high + (high == low), tip, step)
+        return slider("action", high, low, high + (high == low), tip, step, valid=None)
 
     def example_only(self, entries: dict[str, Any]) -> dict[str, Any]:
         """Controls, buttons or presets that a log has no use for."""

@@ -81,7 +81,7 @@ class ThreeSets(UploadExplorer):
     def make_controls(self) -> dict[str, Control]:
         tip = "The truth, which the learner does not know"
         truth = {
-            name: controls.slider(label, value, -3, 3, tip, valid=controls.any_number)
+            name: controls.slider(label, value, -3, 3, tip)
             for name, label, value in zip(["theta1", "theta2"], ["θ*₁", "θ*₂"], example.THETA, strict=True)
         }
         zoom = {"zoom": controls.switch("zoom to fit", bool(self.log), "Fit the axes to the sets, not to the ball")}

@@ -101,3 +101,22 @@ def test_a_refused_assignment_raises_and_moves_nothing():
     with pytest.raises(ValueError, match="alpha"):
         explorer.controls["c"].value = 1e-50  # σ²/c would be past its limit
     assert explorer.code() == "mv.explore(sigma=1e+20)"
+
+
+def test_an_own_slider_takes_a_value_past_its_end_unless_told_not_to():
+    class Own(mv.Explorer):
+        def make_controls(self):
+            return {"B": mv.controls.slider("B", 1.2, 1, 5), "share": mv.controls.slider("p", 0.5, 0, 1, valid=None)}
+
+        def draw(self, state):
+            return mv.plot_sets({"ball": mv.Ellipsoid([0, 0], np.eye(2) / state.B**2)})
+
+    explorer = Own()
+    for text in ["7.5", "0.25"]:
+        gesture(explorer, "type", "B", text)
+        track = shown(explorer, "B")
+        assert explorer.state.B == float(text) and track["min"] <= track["value"] <= track["max"]
+    for name, text in [("B", "inf"), ("share", "1.5")]:
+        gesture(explorer, "type", name, text)
+        assert explorer.feed.panel["error"]["at"] == name
+    assert (explorer.state.B, explorer.state.share) == (0.25, 0.5)

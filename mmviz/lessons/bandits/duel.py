@@ -149,7 +149,7 @@ class Duel(Explorer):
 
     def make_controls(self) -> dict[str, Control]:
         return {
-            "action": controls.slider("action a", 0.0, -3.14, 3.14, "The action that “Play a” plays"),
+            "action": controls.slider("action a", 0.0, -3.14, 3.14, "The action that “Play a” plays", valid=None),
             "band": controls.switch("show my band", False, "The mean rewards that your own rounds leave plausible"),
             "reveal": controls.switch("reveal", False, "Show the truth, LinUCB's actions and the regret"),
             "plays": Stored((), _checked_plays),

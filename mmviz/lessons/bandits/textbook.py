@@ -114,7 +114,9 @@ class Textbook(Explorer):
     def make_controls(self) -> dict[str, Control]:
         return {
             "d": controls.counter("arms d", 10, 2, MOST_ARMS, "The number of arms, and of features"),
-            "cutoff": controls.slider("cut-off", 1.5, 0, 4, "In standard errors: where an arm is stopped", step=0.1),
+            "cutoff": controls.slider(
+                "cut-off", 1.5, 0, 4, "In standard errors: where an arm is stopped", step=0.1, valid=None
+            ),
             "adaptive": controls.switch("stop at the cut-off", True, "Otherwise the plan is fixed in advance"),
             "seed": Stored(0),
         }

@@ -73,7 +73,9 @@ class Ascent(Explorer):
         return {
             "features": controls.choice("features", ["random Fourier", "circle"], "The feature map φ"),
             "starts": controls.counter("starts", 4, 1, 12, "How many climbs there are"),
-            "start": controls.slider("first start", -2.5, -3, 3, "The other starts are spaced evenly from this one"),
+            "start": controls.slider(
+                "first start", -2.5, -3, 3, "The other starts are spaced evenly from this one", valid=None
+            ),
             "t": controls.counter("round t", 30, 0, 60, "How many rounds the learner has seen"),
             "step": controls.counter("step", STEPS, 0, STEPS, "How many steps each climb has tried"),
             "seed": Stored(0),

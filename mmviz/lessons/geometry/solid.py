@@ -68,7 +68,9 @@ class Solid(Explorer):
     def make_controls(self) -> dict[str, Control]:
         return {
             "t": controls.counter("round t", 8, 0, 60, "How many rounds the learner has seen"),
-            "tilt": controls.slider("tilt", 60, 0, 90, "How many degrees the features may leave their plane", step=1),
+            "tilt": controls.slider(
+                "tilt", 60, 0, 90, "How many degrees the features may leave their plane", step=1, valid=None
+            ),
             "B": controls.slider("B", example.B, 0.2, 1.8, "The learner's bound on ‖θ*‖", valid=inputs.positive),
             "amm": controls.switch("show AMM at α = 1", False, "One single ellipsoid around the solid"),
         }

@@ -165,10 +165,12 @@ class Martingale(Explorer):
         return {
             "t": controls.counter("round t", 100, 1, HORIZON, "How many bets have been settled"),
             "predictor": controls.choice("predictor", list(PREDICTORS), "Where the predictions come from"),
-            "bet": controls.slider("bet λσ²", 1.0, 0, 3, "The size λ of the bet, in units of 1/σ²", step=0.05),
+            "bet": controls.slider(
+                "bet λσ²", 1.0, 0, 3, "The size λ of the bet, in units of 1/σ²", step=0.05, valid=None
+            ),
             **assumption_controls("delta"),
-            "theta1": controls.slider("θ₁", 0.5, -REACH, REACH, "The candidate", 0.02, controls.any_number),
-            "theta2": controls.slider("θ₂", 0.3, -REACH, REACH, "The candidate", 0.02, controls.any_number),
+            "theta1": controls.slider("θ₁", 0.5, -REACH, REACH, "The candidate", step=0.02),
+            "theta2": controls.slider("θ₂", 0.3, -REACH, REACH, "The candidate", step=0.02),
             "repeated": controls.switch("always play a = 0", False, "One action, in place of random ones"),
             "seed": Stored(0),
         }

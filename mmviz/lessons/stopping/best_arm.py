@@ -181,9 +181,9 @@ class Stopping(Paced):
         return {
             "method": controls.choice("method", UCB_NAMES, "The confidence set"),
             "sampling": controls.choice("sampling", SAMPLING, "How each round's arm is chosen"),
-            "hue": controls.slider("hue of arm 0", 0.0, -0.6, 0.6, "At 0.6 it is the same as arm 1"),
+            "hue": controls.slider("hue of arm 0", 0.0, -0.6, 0.6, "At 0.6 it is the same as arm 1", valid=None),
             "tolerance": controls.slider(
-                "tolerance ξ", 0.0, 0.0, 0.2, "A winner this close to the best will do", 0.005
+                "tolerance ξ", 0.0, 0.0, 0.2, "A winner this close to the best will do", 0.005, valid=None
             ),
             **assumption_controls("delta"),
             "t": controls.counter("round t", 60, 1, ROUNDS),

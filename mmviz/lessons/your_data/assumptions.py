@@ -163,8 +163,12 @@ class Assumptions(Paced):
                 "B", example.B, 0.3, 2, "The assumed bound on ‖θ*‖, which is 1", valid=inputs.positive
             ),
             "noise": controls.choice("noise", list(NOISES), "Student-t has 3 degrees of freedom and the same variance"),
-            "bend": controls.slider("bend", 0, 0, 0.8, "Adds this much of cos 2a to the true mean reward", 0.01),
-            "drift": controls.slider("drift", 0, 0, 1.5, "The angle through which θ* turns in the 100 rounds", 0.05),
+            "bend": controls.slider(
+                "bend", 0, 0, 0.8, "Adds this much of cos 2a to the true mean reward", 0.01, valid=None
+            ),
+            "drift": controls.slider(
+                "drift", 0, 0, 1.5, "The angle through which θ* turns in the 100 rounds", 0.05, valid=None
+            ),
             "t": controls.counter("round t", ROUNDS, 1, ROUNDS, "The round that the left panel and the table show"),
             "seed": Stored(0),
         }
