@@ -30,7 +30,7 @@ PATIENCE = 120_000  # milliseconds
 
 @contextmanager
 def chromium_page(width=1366, height=768, keeps_cache=False):
-    """A page that is offline but for loopback. It is a private one, with only a small cache, unless it `keeps_cache`."""
+    """A page that is offline but for loopback. Unless it `keeps_cache`, it is private and has a small one."""
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as profile:

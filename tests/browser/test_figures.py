@@ -1,5 +1,7 @@
 """The explorers in the site's reading pages and on their own pages. All the tests share one browser."""
 
+import ast
+
 import pytest
 from bs4 import BeautifulSoup
 
@@ -7,11 +9,10 @@ import mmviz as mv
 from mmviz.course.lessons import lesson_paths
 from mmviz.course.site.programs import copy_from_npm
 from tests.browser.hands import PLOT, assert_page_shows, code, drag, pixel, press, recreated, rest, type_in, until
-from tools.browser import PATIENCE, button, chromium_page, redrawing, settle, slider
+from tools.browser import PATIENCE, button, chromium_page, redrawing, slider
 
 LAPTOP, PHONE = {"width": 1280, "height": 720}, {"width": 390, "height": 664}
 LIVE = ".live-figure[data-state=live]"
-STAYS_STILL = {"10_your_data": [0]}  # it shows a log that earlier cells read with pandas
 
 
 @pytest.fixture(scope="module")
@@ -55,9 +56,9 @@ def violations(tmp_path_factory):
 
 def library_s(source):
     """The explorer that a cell's code makes here."""
-    *lines, last = source.splitlines()
+    *statements, last = map(ast.unparse, ast.parse(source).body)
     names = {}
-    exec("\n".join(lines), names)
+    exec("\n".join(statements), names)
     return eval(last, names)
 
 
@@ -72,16 +73,14 @@ def arrive(figure):
 def test_every_explorer_comes_to_life_and_agrees_with_the_library(visit, site, lesson):
     page = visit()
     page.goto(f"{site}{lesson}.html")
-    for index, figure in enumerate(page.locator(".live-figure").all()):
-        if index in STAYS_STILL.get(lesson, []):
-            assert arrive(figure) == "still" and "Run this lesson live" in figure.inner_text()
-            continue
+    for figure in page.locator(".live-figure").all():
         assert arrive(figure) == "live", figure.inner_text()
         explorer = library_s(figure.get_attribute("data-code"))
-        label = next(iter(explorer.presets))
-        button(figure, label).click()
-        explorer.show_preset(label)
-        settle(figure)
+        if explorer.presets:
+            label = list(explorer.presets)[-1]
+            button(figure, label).click()
+            explorer.show_preset(label)
+        assert code(figure) == explorer.code() or explorer.log
         assert_page_shows(figure, explorer)
     assert len(page.workers) == 1
 
@@ -91,7 +90,7 @@ def test_every_explorer_is_in_a_lesson_and_has_its_own_page(folder):
         return BeautifulSoup(path.read_bytes(), "html.parser").select(".live-figure")
 
     in_lessons = {figure["data-page"] for path in lesson_paths() for figure in figures(folder / f"{path.stem}.html")}
-    assert in_lessons == {f"explorers/{name}.html" for name in mv.explorers.__all__}
+    assert in_lessons == {f"explorers/{name}.html" for name in [*mv.explorers.__all__, "ThreeSets-your_data"]}
     for name in mv.explorers.__all__:
         [figure] = figures(folder / "explorers" / f"{name}.html")
         assert figure["data-code"].endswith(f"mv.explorers.{name}()")
@@ -155,9 +154,15 @@ def test_an_own_page_fills_the_window_shows_a_bad_link_as_text_and_has_a_menu(vi
     assert page.evaluate("document.documentElement.scrollHeight") <= LAPTOP["height"]
     assert page.locator(LIVE).bounding_box()["height"] > 0.9 * LAPTOP["height"]
 
-    page.get_by_role("heading").click()
-    assert page.get_by_role("navigation").get_by_role("link").count() == len(mv.explorers.__all__)
     assert not violations(page)
+
+    page.get_by_role("heading").click()
+    page.get_by_role("link", name="10 · Your own data").click()
+    page.wait_for_url("**/ThreeSets-your_data.html")
+    page.locator(LIVE).wait_for()
+    assert code(page).startswith("mv.explore(lesson.BMI, lesson.SCORES, lesson.phi, sigma=75.0")
+    button(page, "Save bounds (CSV)").click()
+    page.get_by_text("That needs pandas").wait_for()
 
 
 def test_on_a_phone_the_figure_stays_in_sight_of_every_slider(visit, site, violations):

@@ -96,15 +96,25 @@ def test_an_untrusted_notebook_keeps_its_live_explorer_and_a_page_that_lost_plot
     path = tmp_path / "00_tour.ipynb"
     write_notebook(path, [*EXPLORE, "1"])
     notebook = nbformat.read(path, 4)
-    notebook.cells[1].outputs = [nbformat.v4.new_output("display_data", {"text/html": "<b>never run here</b>"})]
+    notebook.cells.insert(1, nbformat.v4.new_markdown_cell("A long caption.\n\n" * 30))
+    notebook.cells[2].outputs = [nbformat.v4.new_output("display_data", {"text/html": "<b>never run here</b>"})]
     nbformat.write(notebook, path)
     with serving("--dir", tmp_path, cwd=tmp_path) as address, chromium_page() as page:
         page.goto(address)
         page.get_by_text("| Idle").wait_for()
-        menu(page, "Run", "Run Selected Cell")
+        menu(page, "Run", "Run Selected Cell")  # which is Shift+Enter, and scrolls to the caption
+        page.locator(".mmviz-explorer .annotation").first.wait_for(state="attached")
+        until(page, lambda: is_in_full_view(page))
         type_in(page, "σ", "0.5")
         assert code(page) == "mv.explore(sigma=0.5, action=0.0)"
         save(page, path, "This is a saved picture")
+        menu(page, "File", "Close Tab")
+        page.locator(".jp-DirListing-item", has_text=path.name).dblclick()
+        page.locator(".mmviz-explorer .annotation").first.wait_for()
+        with redrawing(page):
+            type_in(page, "B", "2")
+        assert_page_shows(page, recreated(page))
+
         page.reload()
         page.locator("[data-mime-type='text/plain'] .mmviz-explorer .annotation").first.wait_for()
         with redrawing(page):
@@ -158,7 +168,7 @@ def test_the_page_says_so_when_the_kernel_restarts_or_the_server_goes():
     with running(EXPLORE) as page:
         server = child(psutil.Process(), "mmviz")
         child(server, "ipykernel_launcher").kill()
-        page.get_by_text("Python has stopped").wait_for()
+        assert "choose Run ▸ Run All Cells" in page.get_by_text("Python has stopped").inner_text()
         button(page, "Ok").click()
         run_all(page)
         page.locator(".mmviz-explorer:not(.mmviz-stale) .annotation").first.wait_for()

@@ -24,7 +24,7 @@ def pages(folder):
 
 
 def test_every_link_leads_somewhere(folder, pages):
-    assert len(pages) == len(notebook_paths()) + len(mv.explorers.__all__) + 2
+    assert len(pages) == len(notebook_paths()) + len(mv.explorers.__all__) + 3
     for name, page in pages.items():
         for link in [tag.get("href") or tag["src"] for tag in page.select("[href], [src]")]:
             address = urlsplit(urljoin(name, link))

@@ -21,7 +21,7 @@ STORED = {
 }
 PAGES_OF_0_4_0 = """Adaptive Advantage Ascent Assumptions Bands Clicks Coverage Duality Duel Ellipsoids Kernels
 Martingale Mixing MonteCarlo Parts Peeking Race RadiusTerms SafeDose Scales Solid Stopping Textbook ThreeSets Tuning
-Widths"""
+Widths"""  # tests/browser/test_figures.py checks the one page that is not named after a class
 
 
 @pytest.mark.parametrize(("address", "call"), STORED.items())

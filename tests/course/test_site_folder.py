@@ -29,7 +29,6 @@ def built(monkeypatch):
     monkeypatch.setattr(runtime, "assemble", Path.mkdir)
     monkeypatch.setattr(bundle, "build", lambda python, folder: None)
     monkeypatch.setattr(reference, "topics", dict)
-    monkeypatch.setattr(pages, "menu", dict)  # the explorers' own pages need every lesson
     monkeypatch.setattr(pages, "NPM", None)
     monkeypatch.setattr(publish, "notebook_paths", lambda every=publish.notebook_paths: every()[:3])
     return names

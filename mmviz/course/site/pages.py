@@ -48,9 +48,10 @@ def build(lessons: dict[str, Notebook], folder: Path) -> None:
 
     for page in pages:
         render(f"{page['stem']}.html", "lesson.html", this=page)
-    titles = {explorer.__name__: title for title, explorer in menu().items()}
-    for name in titles:
-        render(f"explorers/{name}.html", "explorer.html", figure=_own_figure(name, pages), titles=titles)
+    own_pages = _own_pages(pages)
+    titles = {figure.page: title for title, figure in own_pages.items()}
+    for figure in own_pages.values():
+        render(f"explorers/{figure.page}.html", "explorer.html", figure=figure, titles=titles)
     render("index.html", "index.html")
     render("api/mmviz.html", "reference.html", topics=reference.topics())
 
@@ -61,6 +62,8 @@ def _page(stem: str, notebook: Notebook, exporter: HTMLExporter) -> dict[str, An
     figures = [figure_in(cell, stem) for cell in cells]
     cells = [_made_live(cell, figure) if figure else cell for cell, figure in zip(cells, figures, strict=True)]
     body, _ = exporter.from_notebook_node(nbformat.reads(as_text(notebook | {"cells": cells}), 4))
+    body = re.sub(r'href="(\w+)\.ipynb', r'href="\1.html', body)
+    body = re.sub(r"<(pre|table)\b", r'<\1 tabindex="0"', body)  # so that a keyboard can scroll a wide one
     opening = source(cells[0])
     minutes = re.search(r"\*\*Core path:\*\* (\d+)", opening) or re.search(r"(\d+)\s+minutes", opening)
     return {
@@ -71,7 +74,7 @@ def _page(stem: str, notebook: Notebook, exporter: HTMLExporter) -> dict[str, An
         "minutes": minutes and int(minutes[1]),
         "has_code": any(cell["cell_type"] == "code" for cell in cells),
         "figures": [figure for figure in figures if figure],
-        "body": re.sub(r'href="(\w+)\.ipynb', r'href="\1.html', body),
+        "body": body,
     }
 
 
@@ -82,7 +85,18 @@ def _made_live(cell: Cell, figure: Figure) -> Cell:
     return cell | {"outputs": [*cell["outputs"][:-1], output]}
 
 
-def _own_figure(explorer: str, pages: list[dict[str, Any]]) -> Figure:
-    """The figure for an explorer's own page. It opens with its defaults, behind its first picture in the course."""
-    first = next(figure for page in pages for figure in page["figures"] if figure.explorer == explorer)
-    return first._replace(code=f"import mmviz as mv\nmv.explorers.{explorer}()")
+def _own_pages(pages: list[dict[str, Any]]) -> dict[str, Figure]:
+    """The figure on each explorer's own page, by the page's title, in the course's order.
+
+    It opens with the explorer's defaults, and until then shows its first picture in the course.
+    """
+    titles = {explorer.__name__: title for title, explorer in menu().items()}
+    found: dict[str, Figure] = {}
+    for page in pages:
+        for figure in page["figures"]:
+            if figure.page == figure.explorer:
+                with_defaults = figure._replace(code=f"import mmviz as mv\nmv.explorers.{figure.explorer}()")
+                found.setdefault(titles[figure.explorer], with_defaults)
+            else:
+                found.setdefault(page["title"].replace(". ", " · ", 1), figure)
+    return found

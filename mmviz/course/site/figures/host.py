@@ -2,6 +2,7 @@
 
 import ast
 import json
+import linecache
 from collections.abc import Callable
 from typing import Any
 
@@ -9,7 +10,9 @@ from mmviz.course.site.figures import links
 
 Post = Callable[[str, bytes | None], None]
 """Sends the page a message in JSON, and a new frame's numbers if there are any."""
-NEEDS_NOTEBOOK = "That needs {}, which this page does not load. Choose “Run this lesson live”, and do it there."
+NEEDS_NOTEBOOK = (
+    "That needs {}, which this page does not load. Open the lesson, choose “Run this lesson live”, and do it there."
+)
 
 
 class Host:
@@ -65,5 +68,7 @@ def _last_value(code: str) -> Any:
     module = ast.parse(code)
     last_line = ast.unparse(module.body.pop())
     names: dict[str, Any] = {}
-    exec(compile(module, "<cell>", "exec"), names)
-    return eval(last_line, names)
+    exec(compile(module, "cell", "exec"), names)
+    # An explorer reads the line that made it, to offer it under "Save or share".
+    linecache.cache["cell"] = (len(last_line), None, [last_line], "cell")
+    return eval(compile(last_line, "cell", "eval"), names)

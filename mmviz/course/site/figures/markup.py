@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mmviz.course.lessons import Cell, source
 
-EXPLORER_CALL = re.compile(r"^mv\.(?:explore|explorers\.(\w+))\(", re.MULTILINE)
+EXPLORER_CALL = re.compile(r"^mv\.(?:explore|explorers\.(?P<name>\w+))\(\s*(?P<rounds>lesson\.)?", re.MULTILINE)
 IMPORTS = """import numpy as np
 import mmviz as mv
 from mmviz.bandits import example
@@ -18,7 +18,9 @@ class Figure(NamedTuple):
     """An explorer in a lesson."""
 
     explorer: str
-    """The name of its class, which is also that of its own page."""
+    """The name of its class."""
+    page: str
+    """The name of the page that its links open. It is the class's, unless the cell gives it the lesson's own rounds."""
     lesson: str
     """The name of the notebook, without its ending."""
     code: str
@@ -35,8 +37,10 @@ def figure_in(cell: Cell, lesson: str) -> Figure | None:
         return None
     output = cell["outputs"][-1]
     folder = lesson.split("_", 1)[1]
+    explorer = call["name"] or "ThreeSets"
     return Figure(
-        explorer=call[1] or "ThreeSets",
+        explorer=explorer,
+        page=f"{explorer}-{folder}" if call["rounds"] else explorer,
         lesson=lesson,
         code=IMPORTS.format(folder) + source(cell),
         picture="".join(output["data"]["image/png"]),

@@ -2,8 +2,7 @@
 const NEAR = "600px 0px"; // how far from the screen a figure starts to load
 const REASONS = {
   download: "a download failed. Check the connection, and reload the page.",
-  notebook: "it needs the lesson's earlier cells. Choose “Run this lesson live” at the top to move it.",
-  python: "Python could not run in this browser.",
+  python: "Python could not run it in this browser.",
 };
 const STOPPED = "Python has stopped, so this figure no longer follows its controls. Reload the page.";
 const settings = JSON.parse(document.querySelector("#figure-settings").textContent);

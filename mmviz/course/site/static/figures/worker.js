@@ -3,20 +3,17 @@ const PACKAGES = "/packages";
 const hosts = new Map();
 let python;
 
-// Left alone, Pyodide only logs a failed download, and then waits for ever.
+// Left alone, Pyodide only logs a failed download, and the page would say "Loading" for ever.
 const plainFetch = self.fetch;
-self.fetch = async (...request) => {
-  const report = () => postMessage({ failure: "download" });
-  try {
-    const response = await plainFetch(...request);
-    if (!response.ok) report();
-    response.clone().arrayBuffer().catch(report); // the connection may also drop halfway
-    return response;
-  } catch (error) {
-    report();
-    throw error;
-  }
-};
+self.fetch = (...request) =>
+  new Promise((resolve) => {
+    const report = () => postMessage({ failure: "download" });
+    plainFetch(...request).then((response) => {
+      if (!response.ok) return report();
+      response.clone().arrayBuffer().catch(report); // the connection may also drop halfway
+      resolve(response);
+    }, report);
+  });
 
 // Returns the class `Host`. The packages download while Python starts.
 async function start({ indexURL, stdLibURL, packagesURL }) {
@@ -49,7 +46,6 @@ self.onmessage = async ({ data }) => {
     else hosts.get(data.id).receive(data.text);
   } catch (error) {
     console.error(error);
-    const needsMore = ["NameError", "ModuleNotFoundError"].includes(error.type);
-    postMessage({ id: data.id, failure: needsMore ? "notebook" : "python" });
+    postMessage({ id: data.id, failure: "python" });
   }
 };

@@ -24,5 +24,5 @@ export const button = (label, onclick) => element("button", { textContent: label
 /** Make a link to the page on which a lesson can be read without Python, or to the front page if `path` is null. */
 export function readingLink(path) {
   const page = path ? encodeURIComponent(path.replace(/ipynb$/, "html")) : "index.html";
-  return element("a", { href: `../../${page}`, target: "_blank", textContent: "Read the lesson with its pictures" });
+  return element("a", { href: `../../${page}`, target: "_blank", textContent: "Read the lesson, whose sliders still work" });
 }
