@@ -1,4 +1,4 @@
-"""The numbers that the captions and solutions of lessons 1 to 7 quote, each against a fresh measurement."""
+"""The numbers that the captions and solutions of the core path quote, each against a fresh measurement."""
 
 import numpy as np
 import pytest
@@ -14,6 +14,14 @@ from tests.lessons.quoting import column, opened, shares, text_of
 from tests.truth import squared_mixture_radius
 
 METHOD = mv.CMM(example.SIGMA, example.B, example.DELTA, example.C)
+
+
+def test_the_tour_names_the_rounds_that_its_presets_show():
+    text = text_of("00_tour", "closer-look")
+    loose, small = (mv.explorers.ThreeSets.presets[name] for name in ("Loose B", "B too small"))
+    assert f"shows {loose['t']} rounds and raises $B$ to {loose['B']:.0f}" in text
+    assert f"the {loose['t']} rewards have measured" in text
+    assert f"After {small['t']} rounds, a ball with $B = {small['B']}$" in text
 
 
 def test_lesson_1_the_duel():
