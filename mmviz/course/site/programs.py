@@ -13,7 +13,7 @@ NPM = shutil.which("npm")
 
 
 def run(*command: str | Path, cwd: str | Path | None = None) -> None:
-    """Quietly, unless it fails."""
+    """Run a program quietly. If it fails, raise an OSError with the end of what it printed."""
     done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, errors="replace")
     if done.returncode:
         raise OSError(f"`{' '.join(map(str, command[:4]))} …` failed:\n{(done.stdout + done.stderr)[-2000:]}")

@@ -24,23 +24,19 @@ MODULES = {
 
 
 def topics() -> dict[str, list[dict[str, Any]]]:
-    public = {name: getattr(mmviz, name) for name in dir(mmviz)}
-    layers = {name: thing.__module__.split(".")[1] for name, thing in public.items() if not inspect.ismodule(thing)}
-    by_layer = {
-        title: [_entry(name, public[name], _members(public[name])) for name in layers if layers[name] == layer]
-        for layer, title in TOPICS.items()
-    }
-    return by_layer | {
-        f"{title}, in mv.{module}": [
-            _entry(f"{module}.{name}", getattr(public[module], name), {}) for name in _names(public[module])
+    """The entries under each heading of the reference: first by the library's layers, and then its public modules."""
+    entries: dict[str, list[dict[str, Any]]] = {title: [] for title in TOPICS.values()}
+    for name in dir(mmviz):
+        thing = getattr(mmviz, name)
+        if not inspect.ismodule(thing):
+            layer = thing.__module__.split(".")[1]
+            entries[TOPICS[layer]].append(_entry(name, thing, _members(thing)))
+    for module_name, title in MODULES.items():
+        module = getattr(mmviz, module_name)
+        entries[f"{title}, in mv.{module_name}"] = [
+            _entry(f"{module_name}.{name}", getattr(module, name), {}) for name in module.__all__
         ]
-        for module, title in MODULES.items()
-    }
-
-
-def _names(module: Any) -> list[str]:
-    own = [name for name, thing in vars(module).items() if getattr(thing, "__module__", "") == module.__name__]
-    return getattr(module, "__all__", [name for name in sorted(own) if name[0] != "_" and name not in dir(mmviz)])
+    return entries
 
 
 def _members(thing: Any) -> dict[str, Any]:
@@ -50,6 +46,7 @@ def _members(thing: Any) -> dict[str, Any]:
 
 
 def _entry(name: str, thing: Any, members: dict[str, Any]) -> dict[str, Any]:
+    """What the template shows of one name, with an entry for each of its methods and properties."""
     text = (inspect.getdoc(thing) or "").replace("θ*", "θ∗")  # Markdown would set what lies between two in italics
     return {
         "name": name,
@@ -64,8 +61,9 @@ def _entry(name: str, thing: Any, members: dict[str, Any]) -> dict[str, Any]:
 
 
 def _signature(thing: Any) -> str:
-    """Without annotations, since the docstring says the same in fewer words."""
+    """The brackets after a name. They have no annotations, since the docstring says the same in fewer words."""
     if not callable(thing) or (inspect.isclass(thing) and issubclass(thing, Exception)):
         return ""
-    parameters = inspect.signature(thing.__init__ if inspect.isfunction(thing.__init__) else thing).parameters.values()
+    function = thing.__init__ if inspect.isfunction(thing.__init__) else thing
+    parameters = inspect.signature(function).parameters.values()
     return str(inspect.Signature([each.replace(annotation=each.empty) for each in parameters if each.name != "self"]))

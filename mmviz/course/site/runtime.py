@@ -33,44 +33,59 @@ LOAD_OPTIONS = {
 
 
 def assemble(folder: Path) -> None:
-    """Every package that mmviz does not always need, such as SciPy, stays on Pyodide's CDN."""
-    lock_path = folder / constants.PYODIDE_LOCK
-    if NPM:
-        copy_from_npm(f"pyodide@{constants.PYODIDE_VERSION}", PYODIDE_FILES, folder)
-    else:
-        with urllib.request.urlopen(constants.PYODIDE_LOCK_DEFAULT_URL, timeout=60) as response:
-            write_file(lock_path, response.read())
-    lock = json.loads(lock_path.read_bytes())
+    """Put Pyodide and the wheels that every lesson needs in `folder`. The rest, such as SciPy, stay on its CDN."""
+    lock = _fetch_pyodide(folder)
     packages = lock["packages"]
     for entry in packages.values():
         entry["file_name"] = f"{constants.PYODIDE_CDN_URL}/{entry['file_name']}"
+    _download_wheels(lock, folder)
+    _pack_mmviz(folder)
+    for wheel in folder.glob("*.whl"):
+        _point_to(wheel, packages)
+    packages["mmviz"]["depends"] = MMVIZ_NEEDS + ADDED
+    write_file(folder / constants.PYODIDE_LOCK, json.dumps(lock))
 
+
+def _fetch_pyodide(folder: Path) -> dict[str, Any]:
+    """Copy Pyodide into `folder` if npm can fetch it, and return its lock file, which lists its packages."""
+    if not NPM:
+        with urllib.request.urlopen(constants.PYODIDE_LOCK_DEFAULT_URL, timeout=60) as response:
+            return json.load(response)
+    copy_from_npm(f"pyodide@{constants.PYODIDE_VERSION}", PYODIDE_FILES, folder)
+    return json.loads((folder / constants.PYODIDE_LOCK).read_bytes())
+
+
+def _download_wheels(lock: dict[str, Any], folder: Path) -> None:
+    """Fetch the wheels that the kernel and mmviz need, built for the browser's Python."""
+    packages = lock["packages"]
     versions = {name: packages[name]["version"] for name in _with_dependencies(KERNEL_NEEDS + MMVIZ_NEEDS, packages)}
-    pins = map("==".join, (versions | {"numpy": NUMPY} | {name: version(name) for name in ADDED}).items())
+    versions |= {"numpy": NUMPY} | {name: version(name) for name in ADDED}
+    pins = [f"{name}=={number}" for name, number in versions.items()]
     target = (
         f"--platform=pyemscripten_{lock['info']['abi_version']}_wasm32",
         f"--python-version={lock['info']['python']}",
     )
     run(sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:", *target, "--dest", folder, *pins)
-    _pack_mmviz(folder)
 
-    for wheel in folder.glob("*.whl"):
-        name, number, *_ = parse_wheel_filename(wheel.name)
-        new = {"name": name, "imports": [name], "depends": [], "install_dir": "site", "package_type": "package"}
-        digest = hashlib.sha256(wheel.read_bytes()).hexdigest()
-        packages[name] = packages.get(name, new) | {"file_name": wheel.name, "version": str(number), "sha256": digest}
-    packages["mmviz"]["depends"] = MMVIZ_NEEDS + ADDED
-    write_file(lock_path, json.dumps(lock))
+
+def _point_to(wheel: Path, packages: dict[str, Any]) -> None:
+    """Make the lock file's `packages` use this wheel, adding an entry if Pyodide has none of its name."""
+    name, number, *_ = parse_wheel_filename(wheel.name)
+    new = {"name": name, "imports": [name], "depends": [], "install_dir": "site", "package_type": "package"}
+    digest = hashlib.sha256(wheel.read_bytes()).hexdigest()
+    packages[name] = packages.get(name, new) | {"file_name": wheel.name, "version": str(number), "sha256": digest}
 
 
 def _with_dependencies(names: list[str], packages: dict[str, Any]) -> set[str]:
+    """These packages, and all that they depend on."""
     own = {str(canonicalize_name(name)) for name in names}
     return own.union(*(_with_dependencies(packages[name]["depends"], packages) for name in own))
 
 
 def _pack_mmviz(folder: Path) -> None:
-    """The running copy, since mmviz may have come from anywhere. Its metadata asks for nothing: the lock file does."""
-    package, stem = Path(__file__).parents[2], f"mmviz-{version('mmviz')}"
+    """Make a wheel of the running copy of mmviz. It lists no requirements, because the lock file has them."""
+    package = Path(__file__).parents[2]
+    stem = f"mmviz-{version('mmviz')}"
     with zipfile.ZipFile(folder / f"{stem}-py3-none-any.whl", "w", zipfile.ZIP_DEFLATED) as wheel:
         for path in sorted(package.rglob("*")):
             if path.is_file() and path.suffix not in (".pyc", ".ipynb"):
