@@ -82,6 +82,14 @@ def test_lesson_8_s_misses(capsys):
     assert f"misses {names['share_missed'](names['region'])} of the grid" in prose(8, "cell-32")
 
 
+def test_lesson_8_s_random_search_does_as_well_in_a_box_of_good_settings():
+    source = cells(8)["cell-1"].source
+    names = {}
+    exec(source.replace("Range(0.01, 100,", "Range(1, 100,").replace("Range(0.001, 1000,", "Range(0.001, 10,"), names)
+    bandit, random = (each.test_scores.mean() for each in names["runs"].values())
+    assert f"gives {bandit:.2f} for CMM-UCB and {random:.2f} for random search" in prose(8, "cell-2")
+
+
 def test_lesson_9_s_widths():
     standard, adaptive = column(mv.explorers.Adaptive(), "mean width")
     assert f"is even {adaptive / standard - 1:.0%} wider" in prose(9, "cell-4")
@@ -144,6 +152,8 @@ def test_lesson_13_s_explorers():
     direct, separate = column(mv.explorers.Stopping(), "ends in round")
     assert f"wedge 1 in round {direct}," in prose(13, "stopping-caption")
     assert f"need {separate} rounds" in prose(13, "stopping-caption")
+    strict, _ = column(mv.explorers.Stopping(delta=0.0001), "ends in round")
+    assert f"grows only to {strict} rounds" in prose(13, "stopping-caption")
     assert "by 0.003" in preset(mv.explorers.Stopping, "A near tie").view.notes[0]
 
     generous = preset(mv.explorers.SafeDose, "A generous B")
@@ -214,3 +224,11 @@ def test_lesson_14_s_table_of_one_visitor(visitor, reward, m):
     fee = (-np.log(1 - k) - k) / k**2 * (stake * (reward - 0.02)) ** 2
     row = f"| {visitor} | {m} | {winnings:+.4f} | {fee:.5f} | {winnings - fee:+.4f} |"
     assert row.replace("-", "−") in prose(14, "rule")
+
+
+def test_lesson_14_s_scores_in_place_of_clicks():
+    explorer = preset(mv.explorers.Clicks, "Coin tosses")
+    with_clicks = column(explorer, "mean width")
+    explorer.set(rewards="scores")
+    for before, after in zip(with_clicks, column(explorer, "mean width"), strict=True):
+        assert f"from {before:.3f} to {after:.3f}" in prose(14, "scores-solution")
