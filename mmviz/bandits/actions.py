@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 
 from mmviz.bandits.features import FeatureMap, Identity, OwnFeatures
 from mmviz.bandits.scores import Score
-from mmviz.confidence import inputs
-from mmviz.confidence.arrays import vecmat
-from mmviz.confidence.inputs import Array
-from mmviz.confidence.overrides import speaks_for
+from mmviz.confidence import unchecked
+from mmviz.confidence.numerics.arrays import vecmat
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array
+from mmviz.confidence.plumbing.overrides import no_override_since
 from mmviz.confidence.sets import ConfidenceSet
 
 TIE = 1e-12
@@ -31,7 +32,7 @@ class Arms(NamedTuple):
 
     def _best(self, score: Score, rng: np.random.Generator, batch: tuple[int, ...] = ()) -> Any:
         """The index of the best arm. Arms within a share `TIE` of the best score tie, and `rng` picks one evenly."""
-        scores = score._upper_for_argmax(self.rows)
+        scores = unchecked.ucb_for_argmax(score, self.rows)
         index = scores.argmax(axis=-1)
         top = scores[np.arange(len(scores)), index, None] if batch else scores[index]
         tied = scores >= top * (1 - TIE * np.sign(top))  # a product, so that infinite scores tie too
@@ -86,7 +87,7 @@ class Box:
         features = Identity(self.low.size) if features is None else features
         if isinstance(features, FeatureMap) and features.action_size != self.low.size:
             raise ValueError(f"features takes {features.action_size} inputs, but the box has {self.low.size}")
-        if not (isinstance(features, FeatureMap) and speaks_for(features, "_features", "__call__", "jacobian")):
+        if not (isinstance(features, FeatureMap) and no_override_since(features, "_features", "__call__", "jacobian")):
             features = OwnFeatures(features, self.low, self.high)
         self.features, self.dimension = features, features.dimension
         self.columns = features.columns if isinstance(features, OwnFeatures) else ()
@@ -115,7 +116,11 @@ class Box:
         candidates = self.low + self._extent * rng.random((*batch, self.candidates, self.low.size))
         rows = self.features(candidates)
         # Several starts are wanted, so every score must be exact. A set can give them without the gradients.
-        values = score._upper(rows) if isinstance(score, ConfidenceSet) else score._upper_and_gradient(rows)[0]
+        values = (
+            unchecked.ucb(score, rows)
+            if isinstance(score, ConfidenceSet)
+            else unchecked.ucb_and_gradient(score, rows)[0]
+        )
         order = np.argsort(-values, axis=-1, kind="stable")
         paths, scores = self.ascend(score, np.take_along_axis(candidates, order[..., : self.starts, None], axis=-2))
         return np.take_along_axis(paths[-1], scores[-1].argmax(axis=-1)[..., None, None], axis=-2)[..., 0, :]
@@ -160,7 +165,7 @@ class Box:
 
     def _probe(self, score: Score, actions: Array) -> tuple[Array, Array]:
         """The score, and its slope in units of the box, less any part that points through a wall."""
-        value, gradient = score._upper_and_gradient(self.features(actions))
+        value, gradient = unchecked.ucb_and_gradient(score, self.features(actions))
         slope = vecmat(gradient, self.features.jacobian(actions)) * self._extent
         return value, slope * np.where(slope > 0, actions < self.high, actions > self.low)
 

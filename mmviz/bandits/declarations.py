@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from mmviz.confidence.plumbing.own_settings import stored_arguments
+
 SEED_NAMES = ("seed", "random_state", "rng")
 SIGNIFICANT_BITS = 32  # another machine may compute the last digits of a number differently
 DIGEST_LENGTH = 16
@@ -37,18 +39,9 @@ def _declaration(thing: Any, holders: tuple[int, ...]) -> Any:
     holders = (*holders, id(thing))
     if isinstance(thing, list | tuple):
         return [_declaration(item, holders) for item in thing]
-    settings = thing if isinstance(thing, Mapping) else _stored_arguments(thing)
+    settings = thing if isinstance(thing, Mapping) else stored_arguments(thing)
     declared = {str(name): _declaration(value, holders) for name, value in settings.items() if name not in SEED_NAMES}
     return type(thing).__name__, sorted(declared.items())
-
-
-def _stored_arguments(thing: Any) -> dict[str, Any]:
-    """The arguments of an object's class that it keeps under their own names, as dataclasses and estimators do."""
-    try:
-        names = inspect.signature(type(thing)).parameters
-    except ValueError:  # a class that is written in C may have no signature
-        return {}
-    return {name: getattr(thing, name) for name in names if hasattr(thing, name)}
 
 
 def _rounded(array: np.ndarray) -> tuple[tuple[int, ...], str]:

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mmviz.bandits.features import Circle
-from mmviz.confidence import inputs
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array
 
 phi = Circle()
 THETA = inputs.read_only(np.array([0.8, 0.6]))

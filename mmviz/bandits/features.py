@@ -9,10 +9,10 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mmviz.confidence import inputs
-from mmviz.confidence.arrays import central_differences
-from mmviz.confidence.inputs import Array, Indices
-from mmviz.confidence.overrides import speaks_for
+from mmviz.confidence.numerics.arrays import central_differences
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array, Indices
+from mmviz.confidence.plumbing.overrides import no_override_since
 
 
 class FeatureMap:
@@ -47,7 +47,7 @@ class FeatureMap:
         array (..., d, k)
             ∂φ/∂a at each action.
         """
-        if speaks_for(self, "_jacobian", "__call__"):
+        if no_override_since(self, "_jacobian", "__call__"):
             return self._jacobian(self._checked(actions))
         return central_differences(self, self._checked(actions), 1e-6)
 
@@ -256,7 +256,7 @@ class OwnFeatures(FeatureMap):
 
     def _jacobian(self, actions: Array) -> Array:
         own = self._function
-        if not (isinstance(own, FeatureMap) and speaks_for(own, "jacobian", "__call__")):
+        if not (isinstance(own, FeatureMap) and no_override_since(own, "jacobian", "__call__")):
             return central_differences(self._features, actions, 1e-6 * (self._high - self._low))
         jacobian = inputs.finite(own.jacobian(actions.reshape(-1, self.action_size).copy()), "the result of jacobian")
         if jacobian.shape[1:] != (self.dimension, self.action_size):

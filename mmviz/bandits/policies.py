@@ -10,13 +10,13 @@ from numpy.typing import ArrayLike
 
 from mmviz.bandits.actions import ActionSet, Arms, Box
 from mmviz.bandits.scores import Information, MeanReward, Score
-from mmviz.confidence import inputs, saved
-from mmviz.confidence.arrays import vecmat
-from mmviz.confidence.inputs import Array
-from mmviz.confidence.learner import Learner, check_method, form_of, labels_for
-from mmviz.confidence.methods import OFUL, Method
-from mmviz.confidence.own import OwnSet
-from mmviz.confidence.sets import ConfidenceSet, EmptySetError, RidgeEllipsoid
+from mmviz.confidence import unchecked
+from mmviz.confidence.methods import OFUL, Method, never_empty_method
+from mmviz.confidence.numerics.arrays import vecmat
+from mmviz.confidence.plumbing import inputs, saved
+from mmviz.confidence.plumbing.inputs import Array
+from mmviz.confidence.plumbing.learner import Learner, check_method, incremental_version, labels_for
+from mmviz.confidence.sets import ConfidenceSet, EmptySetError, OwnSet, RidgeEllipsoid
 
 
 class Run:
@@ -31,13 +31,18 @@ class Run:
     def choose(self, actions: ActionSet, strict: bool = False) -> Any:
         """The next action. An empty set raises if `strict`; else it is counted, and the fallback set is used."""
         belief: Any = self.learner and self.learner.current()
-        if not (self.learner and (belief._empty.any() if self.batch else belief._empty)):
+        if not self.learner:
+            return self._best(belief, actions)
+        is_empty = unchecked.is_empty(belief)
+        if not (is_empty.any() if self.batch else is_empty):
             return self._best(belief, actions)
         if strict:
             raise EmptySetError
-        self.empty_rounds += belief._empty
+        self.empty_rounds += is_empty
         instead = self._best(fallback_set(self.learner), actions)
-        return instead if belief._empty.all() else np.where(belief._empty, instead.T, self._best(belief, actions).T).T
+        if is_empty.all():
+            return instead
+        return np.where(is_empty, instead.T, self._best(belief, actions).T).T
 
     def _best(self, belief: Any, actions: ActionSet) -> Any:
         return actions._best(self.policy._score(belief, actions, self), self.rng, self.batch)
@@ -57,7 +62,7 @@ class Run:
 
 def fallback_set(learner: Learner) -> ConfidenceSet:
     """The set to play by while a `Method`'s own is empty."""
-    return learner.set_of(form_of(learner.method._never_empty(learner.summary.dimension)))
+    return learner.set_of(incremental_version(never_empty_method(learner.method, learner.summary.dimension)))
 
 
 class Policy:
@@ -144,7 +149,7 @@ class Policy:
         """The set after the updates so far, as `method.fit` would give it. Later updates leave it unchanged."""
         if self._run is None or self._run.learner is None:
             raise ValueError("there is no confidence set before the first select or update, or without a method")
-        region = self._run.learner.confidence_set()._named(self._labels)
+        region = unchecked.with_columns(self._run.learner.confidence_set(), self._labels)
         return copy.deepcopy(region) if isinstance(region, OwnSet) else region  # a fit may return the method itself
 
     @property
@@ -301,7 +306,7 @@ class FreqTS(_RidgePolicy):
 
 def _posterior_draw(region: Any, scale: float, run: Run) -> MeanReward:
     """The mean reward under θ ~ N(θ̂_α, scale²·(V+αI)⁻¹)."""
-    ridge = _with_ridge(region)._ridge
+    ridge = unchecked.ridge(_with_ridge(region))
     return MeanReward(ridge.centre + scale * vecmat(run.rng.normal(size=ridge.centre.shape), ridge.root))
 
 
@@ -333,7 +338,7 @@ class IDS(_RidgePolicy):
 
     def _score(self, belief: Any, actions: ActionSet, run: Run) -> Score:
         most_optimistic = actions.features_of(actions._best(belief, run.rng, run.batch))
-        return Information(_with_ridge(belief), belief._upper(most_optimistic[..., None, :])[..., 0])
+        return Information(_with_ridge(belief), unchecked.ucb(belief, most_optimistic[..., None, :])[..., 0])
 
 
 class Uniform(Policy):

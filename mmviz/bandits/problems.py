@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 from mmviz.bandits.actions import ActionSet, Arms, Box
 from mmviz.bandits.features import mapped_by
 from mmviz.bandits.scores import MeanReward
-from mmviz.confidence import inputs
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array
 
 Draw = Callable[["np.random.Generator"], ArrayLike]
 

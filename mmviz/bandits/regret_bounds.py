@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mmviz.confidence import inputs
 from mmviz.confidence.bernstein import Bernstein
 from mmviz.confidence.combined import Combined
-from mmviz.confidence.inputs import Array
-from mmviz.confidence.methods import AMM, CMM, OFUL, Method
+from mmviz.confidence.methods import AMM, CMM, OFUL, Method, mixture_of, scale_of
 from mmviz.confidence.mixtures import AdaptiveMixture, PriorMixture, ScaleMixture, StandardMixture
-from mmviz.confidence.overrides import is_vectorised
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array
+from mmviz.confidence.plumbing.overrides import is_vectorised
 
 PROVED = {CMM, AMM, OFUL, Combined, Bernstein, StandardMixture, ScaleMixture, PriorMixture, AdaptiveMixture, type(None)}
 """The methods and mixtures that the theorems are about. A subclass may have changed anything."""
@@ -29,9 +29,9 @@ def covering_ellipsoid(method: Any, dimension: int) -> AMM | None:
     if not has_proof(method) or method.kernel is not None:
         return None
     amm = method.enclosing() if hasattr(method, "enclosing") else method
-    if not isinstance(amm, AMM) or type(amm._mixing) is not StandardMixture:
+    if not isinstance(amm, AMM) or type(mixture_of(amm)) is not StandardMixture:
         return None
-    return amm if math.isclose(amm.regulariser(dimension), amm.sigma**2 / amm._scale(dimension)) else None
+    return amm if math.isclose(amm.regulariser(dimension), amm.sigma**2 / scale_of(amm, dimension)) else None
 
 
 def worst_case_regret(method: Method, rounds: ArrayLike, dimension: int, L: float, C: float) -> Array:
@@ -70,7 +70,7 @@ def worst_case_regret(method: Method, rounds: ArrayLike, dimension: int, L: floa
     for name, value in [("rounds", T), ("L", inputs.scalar(L, "L")), ("C", inputs.scalar(C, "C"))]:
         if np.any(value < 0):
             raise ValueError(f"{name} must not be negative")
-    sigma, c = amm.sigma, amm._scale(d)
+    sigma, c = amm.sigma, scale_of(amm, d)
     gain = d * np.log1p(c * L**2 * T / (sigma**2 * d))
     radius = sigma * np.sqrt(gain + amm.B**2 / c - 2 * math.log(amm.delta))
     return 2 * np.maximum(C, radius) * np.sqrt(T * gain / math.log(2))

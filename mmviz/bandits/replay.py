@@ -6,13 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from mmviz.confidence.inputs import Array
+from mmviz.confidence import unchecked
 from mmviz.confidence.kernels import check_rounds
-from mmviz.confidence.learner import Learner, Refitting, form_of, has_kernel, is_stateless, stated_settings
 from mmviz.confidence.methods import Method
-from mmviz.confidence.overrides import is_vectorised
+from mmviz.confidence.plumbing.inputs import Array
+from mmviz.confidence.plumbing.learner import (
+    Learner,
+    Refitting,
+    has_kernel,
+    incremental_version,
+    stated_settings,
+    takes_rounds_at_once,
+)
 from mmviz.confidence.sets import ConfidenceSet, single_ellipsoid
-from mmviz.confidence.summary import Summary, confidence_term
+from mmviz.confidence.summary import Summary, after_each_round, confidence_term, without_cached_ridges
 
 # Past this many rounds × (d + 10)², or where the set needs more than the summary, only some rounds are fitted.
 MOST_AT_ONCE = 1e7
@@ -59,13 +66,9 @@ def bounds_over_time(
     return results
 
 
-def _takes_rounds_at_once(method: Any) -> bool:
-    return is_stateless(method) and is_vectorised(method)
-
-
 def _affordable_rounds(method: Any, count: int, dimension: int, share: float) -> Any:
-    size, form = dimension + 10, form_of(method)
-    if _takes_rounds_at_once(method) and count * size**2 <= share * MOST_AT_ONCE:
+    size, form = dimension + 10, incremental_version(method)
+    if takes_rounds_at_once(method) and count * size**2 <= share * MOST_AT_ONCE:
         return np.arange(1, count + 1)
     if has_kernel(method):
         check_rounds(count)
@@ -78,15 +81,18 @@ def _affordable_rounds(method: Any, count: int, dimension: int, share: float) ->
 
 def _bounds(methods: list[Any], features: Array, rewards: Array, query: Array, rounds: Any) -> Array:
     """(methods, 2, rounds), from one pass of the first method, whose state the others must be able to read."""
-    learner, forms, bounds = Learner(methods[0], len(query)), [form_of(method) for method in methods], []
-    is_batch = _takes_rounds_at_once(methods[0]) and len(rounds) == len(rewards)
+    learner, forms, bounds = Learner(methods[0], len(query)), [incremental_version(method) for method in methods], []
+    is_batch = takes_rounds_at_once(methods[0]) and len(rounds) == len(rewards)
     size = int(np.clip(16_000 // len(query) ** 2, 1, 64))
     for start, end in pairwise([*range(0, len(rewards), size), len(rewards)] if is_batch else [0, *rounds]):
         before, more = learner.summary, (features[start:end], rewards[start:end])
         learner.extend(*more)
-        summary = before._after_each(*more) if is_batch else learner.summary._fresh()
+        summary = after_each_round(before, *more) if is_batch else without_cached_ridges(learner.summary)
         regions = [learner.checked(form.confidence_set(summary, learner.state)) for form in forms]
         bounds.append(
-            [np.where(one._empty, np.nan, np.reshape(one._interval(query[None]), (2, -1))) for one in regions]
+            [
+                np.where(unchecked.is_empty(one), np.nan, np.reshape(unchecked.interval(one, query[None]), (2, -1)))
+                for one in regions
+            ]
         )
     return np.concatenate(bounds, axis=-1)

@@ -14,8 +14,8 @@ from mmviz.bandits.policies import LinUCB, Policy
 from mmviz.bandits.problems import LinearBandit
 from mmviz.bandits.regret_bounds import covering_ellipsoid, worst_case_regret
 from mmviz.bandits.statistics import standard_error, wilson_interval
-from mmviz.confidence.inputs import Array
-from mmviz.confidence.learner import settings_of
+from mmviz.confidence.plumbing.inputs import Array
+from mmviz.confidence.plumbing.learner import settings_of
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -12,10 +12,10 @@ from mmviz.bandits.parts import Snapshot, held_as_data, parts_of
 from mmviz.bandits.policies import Policy, Run, fallback_set
 from mmviz.bandits.scores import MeanReward, Score
 from mmviz.bandits.seeding import reseed, seeded_global_generators, stand_ins_for_global_generators
-from mmviz.confidence import inputs
-from mmviz.confidence.inputs import Array
 from mmviz.confidence.methods import Method
-from mmviz.confidence.overrides import inherits, is_vectorised
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array
+from mmviz.confidence.plumbing.overrides import inherits, is_vectorised
 from mmviz.confidence.sets import EmptySetError
 
 AFRESH = "Give a function that makes the policy afresh, such as lambda: MyPolicy(...)"

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mmviz.confidence.arrays import matvec
-from mmviz.confidence.inputs import Array
+from mmviz.confidence import unchecked
+from mmviz.confidence.numerics.arrays import matvec
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.confidence.sets import ConfidenceSet, RidgeEllipsoid
 
 
@@ -28,15 +29,15 @@ class Information(NamedTuple):
     best_ucb: Array
 
     def _upper_for_argmax(self, queries: Array) -> Array:
-        gap = self.best_ucb[..., None] - self.region._lower(queries)
-        return -(gap**2) / self._gain(self.region._ridge.spread(queries))
+        gap = self.best_ucb[..., None] - unchecked.lcb(self.region, queries)
+        return -(gap**2) / self._gain(unchecked.ridge(self.region).spread(queries))
 
     def _upper_and_gradient(self, queries: Array) -> tuple[Array, Array]:
-        negated_lcb, theta_lcb = self.region._upper_and_gradient(-queries)
-        spread = self.region._ridge.spread(queries)
+        negated_lcb, theta_lcb = unchecked.ucb_and_gradient(self.region, -queries)
+        spread = unchecked.ridge(self.region).spread(queries)
         gap = self.best_ucb[..., None] + negated_lcb
         rate = (gap / self._gain(spread))[..., None]
-        gain_gradient = 2 * self.region._ridge.solve(queries) / (1 + spread[..., None] ** 2)
+        gain_gradient = 2 * unchecked.ridge(self.region).solve(queries) / (1 + spread[..., None] ** 2)
         return -gap * rate[..., 0], 2 * rate * theta_lcb + rate**2 * gain_gradient
 
     @staticmethod

@@ -8,9 +8,10 @@ import numpy as np
 from mmviz.bandits.policies import Run
 from mmviz.bandits.regret_bounds import has_proof
 from mmviz.bandits.runs import AgentRun
-from mmviz.confidence.inputs import Array
-from mmviz.confidence.learner import form_of, has_kernel
-from mmviz.confidence.own import NoSupportError
+from mmviz.confidence import unchecked
+from mmviz.confidence.plumbing.inputs import Array
+from mmviz.confidence.plumbing.learner import has_kernel, incremental_version
+from mmviz.confidence.sets import NoSupportError
 
 
 class SetRecords:
@@ -21,7 +22,9 @@ class SetRecords:
         method: Any = run.policy.method if isinstance(run, Run) else None
         self._has_theta = not np.isnan(theta).any() and not has_kernel(method)
         self._is_proved = has_proof(method)
-        self._enclosing = form_of(method.enclosing()) if self._is_proved and hasattr(method, "enclosing") else None
+        self._enclosing = (
+            incremental_version(method.enclosing()) if self._is_proved and hasattr(method, "enclosing") else None
+        )
         self._squared_noise = np.zeros(run.batch)  # ‖Φθ*−r‖² so far
         self._widths = np.full((2, rounds, *run.batch), np.nan)  # of the set, and of the single ellipsoid around it
         self._held = np.full((rounds + 1, *run.batch), np.nan)  # whether each set held θ*, where that can be told
@@ -33,10 +36,10 @@ class SetRecords:
         region, query = learner.current(), feature[:, None] if isinstance(self._run, Run) else feature
         self._test_membership(t, learner)
         with contextlib.suppress(NoSupportError):  # a set with no LCB has no width
-            self._widths[:, t] = region._width(query)[..., 0]
+            self._widths[:, t] = unchecked.width(region, query)[..., 0]
         if self._enclosing:
-            self._widths[1, t] = learner.set_of(self._enclosing)._width(query)[:, 0]
-        np.copyto(self._widths[:, t], np.nan, where=region._empty)
+            self._widths[1, t] = unchecked.width(learner.set_of(self._enclosing), query)[:, 0]
+        np.copyto(self._widths[:, t], np.nan, where=unchecked.is_empty(region))
         self._squared_noise += (reward - mean) ** 2
 
     def finish(self) -> dict[str, Array]:
@@ -55,7 +58,8 @@ class SetRecords:
             return
         region = learner.current()
         if isinstance(self._run, Run) and hasattr(region, "_admits") and region.summary is learner.summary:
-            self._held[t] = region._admits(self._squared_noise, self._squared_norm)  # which needs no factorisation
+            # This test needs no factorisation.
+            self._held[t] = unchecked.contains_given_error(region, self._squared_noise, self._squared_norm)
         else:
             with contextlib.suppress(TypeError):  # a user's set need not have `contains`
-                self._held[t] = region._contains(self._theta) & ~region._empty
+                self._held[t] = unchecked.contains(region, self._theta) & ~unchecked.is_empty(region)

@@ -15,10 +15,10 @@ from mmviz.bandits.results import Results
 from mmviz.bandits.runs import AgentRun, is_policy, plays_in_lock_step, seeded_run, unplayed
 from mmviz.bandits.seeding import seeded_global_generators
 from mmviz.bandits.set_records import SetRecords
-from mmviz.confidence import inputs
-from mmviz.confidence.inputs import Array
 from mmviz.confidence.kernels import check_rounds
-from mmviz.confidence.learner import has_kernel, labels_for
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array
+from mmviz.confidence.plumbing.learner import has_kernel, labels_for
 
 MAX_BYTES = 4e9
 MAX_BATCH = 128

@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mmviz.confidence import inputs
-from mmviz.confidence.arrays import matvec, vecmat
 from mmviz.confidence.combined import Combined, Intersection, with_floor
-from mmviz.confidence.inputs import Array
 from mmviz.confidence.methods import AMM, Method
+from mmviz.confidence.numerics.arrays import matvec, vecmat
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.confidence.summary import Summary
 
 CAUTION, LARGEST_LOSS = 1.5, 0.8  # λ = min(1/(1.5v + w), 0.8/w)

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mmviz.confidence._damped import DampedBets
-from mmviz.confidence._intersect import are_disjoint, farthest
-from mmviz.confidence._spectra import spectrum_of
-from mmviz.confidence.arrays import vecmat
+from mmviz.confidence.damped import DampedBets
 from mmviz.confidence.double_ellipsoid import DoubleEllipsoid
-from mmviz.confidence.inputs import LARGEST, Array, Mask
 from mmviz.confidence.methods import AMM, CMM, Method
-from mmviz.confidence.outline import convex, polygon_area
+from mmviz.confidence.numerics.arrays import vecmat
+from mmviz.confidence.numerics.intersect import are_disjoint, farthest
+from mmviz.confidence.numerics.outline import convex, polygon_area
+from mmviz.confidence.numerics.spectra import spectrum_of
+from mmviz.confidence.plumbing.inputs import LARGEST, Array, Mask
 from mmviz.confidence.sets import ConfidenceSet
 from mmviz.confidence.summary import Summary, confidence_term
 

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from mmviz.confidence import inputs
-from mmviz.confidence._dual import Dual, best_fit_in_ball
-from mmviz.confidence.inputs import Array, Mask
-from mmviz.confidence.outline import Outline, convex, ellipse
+from mmviz.confidence.numerics.dual import Dual, best_fit_in_ball
+from mmviz.confidence.numerics.outline import Outline, convex, ellipse
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array, Mask
 from mmviz.confidence.sets import BOUNDARY, FittedSet, RidgeEllipsoid, single_ellipsoid
-from mmviz.confidence.summary import Summary
+from mmviz.confidence.summary import Summary, without_cached_ridges
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -71,7 +71,7 @@ class DoubleEllipsoid(FittedSet):
         array([10.68, 14.52])
         """
         checked = np.vectorize(inputs.variance, otypes=[float])(alpha, "alpha")[()]
-        return single_ellipsoid(self.summary._fresh(), self._terms, self.B, checked)
+        return single_ellipsoid(without_cached_ridges(self.summary), self._terms, self.B, checked)
 
     @cached_property
     def _best_fit(self) -> tuple[Array, Array]:

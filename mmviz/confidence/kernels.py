@@ -13,10 +13,10 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mmviz.confidence import inputs
-from mmviz.confidence._spectra import eigenvalue_rounding, semidefinite_spectrum
-from mmviz.confidence.arrays import central_differences, matvec, vecmat
-from mmviz.confidence.inputs import Array, Labels, Mask
+from mmviz.confidence.numerics.arrays import central_differences, matvec, vecmat
+from mmviz.confidence.numerics.spectra import eigenvalue_rounding, semidefinite_spectrum
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array, Labels, Mask
 from mmviz.confidence.sets import QUERIES_PER_BLOCK, ConfidenceSet
 from mmviz.confidence.summary import Summary
 

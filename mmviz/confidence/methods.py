@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mmviz.confidence import inputs
-from mmviz.confidence._short_cuts import live_set
 from mmviz.confidence.double_ellipsoid import DoubleEllipsoid
-from mmviz.confidence.inputs import Array, Labels
 from mmviz.confidence.kernels import Kernel, Stationary
-from mmviz.confidence.learner import InKernelSpace, fit_set
 from mmviz.confidence.mixtures import AdaptiveMixture, Mixture, PriorMixture, StandardMixture
-from mmviz.confidence.overrides import inherits
-from mmviz.confidence.own_settings import described, own_settings
+from mmviz.confidence.numerics.short_cuts import live_set
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array, Labels
+from mmviz.confidence.plumbing.learner import InKernelSpace, fit_set
+from mmviz.confidence.plumbing.overrides import inherits
+from mmviz.confidence.plumbing.own_settings import described, own_settings
 from mmviz.confidence.sets import ConfidenceSet, RidgeEllipsoid, single_ellipsoid
 from mmviz.confidence.summary import Summary, confidence_term
 
@@ -237,10 +237,6 @@ class Method:
         """The c that α = σ²/c refers to."""
         return self.default_c(dimension)
 
-    def _never_empty(self, dimension: int) -> AMM:
-        """AMM with the standard mixture at α = σ²/c, which a policy can play by while this method's set is empty."""
-        return AMM(self.sigma, self.B, self.delta, c=self._scale(dimension), kernel=self.kernel)
-
     @property
     def _negligible(self) -> float:
         """An error in Φ of this size moves no prediction by a noticeable share of σ."""
@@ -458,6 +454,21 @@ class OFUL(_Regularised):
         cross = 2 * (noise * norm) ** 0.5
         terms = {"complexity": complexity, "confidence": confidence, "norm": norm, "cross": cross}
         return RidgeEllipsoid(summary, noise + norm + cross, terms, alpha, ridge)
+
+
+def scale_of(method: Method, dimension: int) -> float:
+    """Return the scale c that the method's default α = σ²/c refers to."""
+    return method._scale(dimension)
+
+
+def mixture_of(method: CMM | AMM) -> Mixture:
+    """Return the mixture that the method bets with, which is the standard one if it was given none."""
+    return method._mixing
+
+
+def never_empty_method(method: Method, dimension: int) -> AMM:
+    """Return AMM with the standard mixture at α = σ²/c, which a policy can play by while this method's set is empty."""
+    return AMM(method.sigma, method.B, method.delta, c=scale_of(method, dimension), kernel=method.kernel)
 
 
 def ucb_methods(sigma: float, B: float, delta: float, c: float, alpha: float | None = None) -> dict[str, Method]:

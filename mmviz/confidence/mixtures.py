@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mmviz.confidence import inputs
-from mmviz.confidence._forecasts import forecasts
-from mmviz.confidence._spectra import semidefinite_root
-from mmviz.confidence.arrays import matvec, vecmat
-from mmviz.confidence.inputs import Array, Labels
+from mmviz.confidence.numerics.arrays import matvec, vecmat
+from mmviz.confidence.numerics.forecasts import forecasts
+from mmviz.confidence.numerics.spectra import semidefinite_root
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array, Labels
 from mmviz.confidence.summary import Ridge, Summary
 
 SCALE_GRID = 10.0 ** np.arange(-4, 2)

@@ -17,10 +17,10 @@ import contextlib
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mmviz.confidence import inputs
-from mmviz.confidence._spectra import condense
 from mmviz.confidence.double_ellipsoid import DoubleEllipsoid
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.numerics.spectra import condense
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.confidence.sets import EmptySetError
 from mmviz.confidence.summary import Summary
 

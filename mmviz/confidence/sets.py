@@ -10,10 +10,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mmviz.confidence import inputs
-from mmviz.confidence.arrays import central_differences, matvec
-from mmviz.confidence.inputs import Array, Labels, Mask
-from mmviz.confidence.outline import Outline, ellipse
+from mmviz.confidence.numerics.arrays import central_differences, matvec
+from mmviz.confidence.numerics.outline import Outline, ellipse, from_support
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array, Labels, Mask
+from mmviz.confidence.plumbing.overrides import inherits, no_override_since
 from mmviz.confidence.summary import Ridge, Summary
 
 # A boundary point, once rounded, must still count as inside.
@@ -22,6 +23,9 @@ QUERIES_PER_BLOCK = 2048
 # Queries this close to the best are solved too, so that a policy sees every tie.
 NEAR_TIE = 1e-9
 SOLVED_FIRST = 6
+SOLVER_ERROR = 1e-4
+"""How far, as a share of its size, a numerical solver's bound may be from a true support function."""
+
 
 EMPTY_CAUSES = (
     "B or sigma (σ) is too small, the model is wrong (the reward is not linear in the features), "
@@ -239,8 +243,6 @@ class ConfidenceSet:
     @property
     def _honoured(self) -> Any:
         """This set; or, if a subclass has overridden its public members, a view of it that goes through them."""
-        from mmviz.confidence.own import as_set
-
         return as_set(self)
 
     # The rest is for policies: it takes a batch of runs, checks nothing, and gives placeholders for empty runs.
@@ -399,3 +401,84 @@ def single_ellipsoid(summary: Summary, terms: dict[str, Any], B: float, alpha: A
     loss = summary.ridge_terms(alpha)[0]  # as the misfit was computed: they may dwarf the rest, and must cancel first
     squared_radius = sum(terms.values(), -loss) + norm
     return RidgeEllipsoid(summary, squared_radius, {**terms, "norm": norm, "ridge_loss": -loss}, alpha, ridge)
+
+
+class NoSupportError(TypeError):
+    """A user's `ucb` is a bound of another kind, such as a Gaussian process's, which cannot be mirrored or outlined."""
+
+
+@dataclass(frozen=True, eq=False)
+class OwnSet(ConfidenceSet):
+    """A user's object with `ucb`. Its `lcb`, `contains` and `is_empty` are used too, if it has them."""
+
+    original: Any
+    dimension: int
+
+    def __getattr__(self, name: str) -> Any:
+        """Its other public members are passed on."""
+        return super().__getattribute__(name) if name.startswith("_") else getattr(self.original, name)
+
+    @property
+    def _empty(self) -> Mask:
+        flag = getattr(self.original, "is_empty", False)
+        return np.asarray(flag() if callable(flag) else flag, dtype=bool)
+
+    def _upper(self, queries: Array) -> Array:
+        return self._bounds("ucb", queries)
+
+    def _lower(self, queries: Array) -> Array:
+        has_lcb = hasattr(self.original, "lcb") and not inherits(self.original, ConfidenceSet, "lcb")
+        return self._bounds("lcb", queries) if has_lcb else self._mirrored(queries)
+
+    def _mirrored(self, queries: Array) -> Array:
+        return -self._support(-queries, "give it an lcb(queries) of its own")
+
+    def _maximisers(self, queries: Array) -> Array:
+        self._support(queries, "it has no maximiser")
+        return super()._maximisers(queries)
+
+    def _trace(self, plane: list[int]) -> tuple[Array, float]:
+        embed = np.eye(self.dimension)[plane]
+        return from_support(lambda directions: self._support(directions @ embed, "it has bands but no outline"))
+
+    def _support(self, queries: Array, otherwise: str) -> Array:
+        """`ucb`, held to the laws of max xᵀθ over a set: it doubles with x, and it is subadditive."""
+        x = queries.reshape(-1, self.dimension)
+        upper, doubled, opposite, summed = self._upper(np.array([x, 2 * x, -x, x + np.roll(x, 1, axis=0)]))
+        sizes = abs(upper) + abs(opposite)
+        error, neighbours = SOLVER_ERROR * sizes[np.isfinite(sizes)].max(initial=0), upper + np.roll(upper, 1)
+        doubles = np.allclose(doubled, 2 * upper, rtol=0, atol=error)
+        if not doubles or np.any((upper + opposite < -error) | (summed > neighbours + error)):
+            raise NoSupportError(
+                f"{type(self.original).__name__}.ucb is not the largest xᵀθ over a set of θ, so {otherwise}"
+            )
+        return upper.reshape(queries.shape[:-1])
+
+    def _interval(self, queries: Array) -> tuple[Array, Array]:
+        return self._lower(queries), self._upper(queries)
+
+    def _contains(self, thetas: Array) -> Mask:
+        if not hasattr(self.original, "contains"):
+            return super()._contains(thetas)
+        return np.array([bool(self.original.contains(theta)) for theta in thetas.copy()], dtype=bool)
+
+    def _bounds(self, side: str, queries: Array) -> Array:
+        rows, name = queries.reshape(-1, self.dimension).copy(), f"{type(self.original).__name__}.{side}"
+        if self.is_empty or not len(rows):
+            return np.zeros(queries.shape[:-1])
+        bounds = inputs.numeric(getattr(self.original, side)(rows), f"the result of {name}").astype(float)
+        if bounds.size != len(rows):
+            raise ValueError(f"{name} must return one bound for each of {len(rows)} rows, not shape {bounds.shape}")
+        if np.isnan(bounds).any():
+            raise ValueError(f"{name} returned NaN")
+        return bounds.reshape(queries.shape[:-1])
+
+
+def as_set(region: Any, dimension: int | None = None, name: str = "a set") -> ConfidenceSet:
+    """Anything with `ucb` as a `ConfidenceSet`. `dimension` is needed only where the object has none of its own."""
+    if isinstance(region, ConfidenceSet) and no_override_since(region, "_upper", "ucb", "lcb", "contains", "is_empty"):
+        return region
+    if isinstance(region, type) or not callable(getattr(region, "ucb", None)):
+        raise TypeError(f"{name} must have ucb(queries), as mmviz.Ellipsoid has, but it is {region!r:.60}")
+    own = OwnSet(region, inputs.whole(getattr(region, "dimension", dimension), f"the attribute `dimension` of {name}"))
+    return own._named(region.columns) if isinstance(region, ConfidenceSet) else own

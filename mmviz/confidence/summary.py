@@ -13,10 +13,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mmviz.confidence import inputs
-from mmviz.confidence._spectra import Spectrum, condense, spectrum_of
-from mmviz.confidence.arrays import matvec, vecmat
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.numerics.arrays import matvec, vecmat
+from mmviz.confidence.numerics.spectra import Spectrum, condense, spectrum_of
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array
 
 ROWS_PER_BLOCK, SPARE_ROWS = 1024, 64
 # In ln det. A larger update loses over six digits, so that regression starts again from the rows.
@@ -88,8 +88,8 @@ class Summary:
     _height: int = 0  # how many rows those are
     _negligible: float = 0.0  # an error in s of this size does not matter
     _spectrum: Spectrum | None = None
-    _carried: dict[float, Ridge] = field(default_factory=dict)  # brought up to date from the round before
-    _asked: dict[float, Ridge] = field(default_factory=dict)  # which the next round will carry
+    _inherited_ridges: dict[float, Ridge] = field(default_factory=dict)  # brought up to date from the round before
+    _requested_ridges: dict[float, Ridge] = field(default_factory=dict)  # which the next round will carry
 
     @classmethod
     def of(cls, features: ArrayLike, rewards: ArrayLike, negligible: float = 0.0) -> Summary:
@@ -135,10 +135,6 @@ class Summary:
         return cls(0, (np.empty((*batch, 0, dimension + 1)),), 0, negligible)
 
     @classmethod
-    def _from_rows(cls, rows: Array, count: Any, negligible: float = 0.0) -> Self:
-        return cls(count, (rows,), rows.shape[-2], negligible)
-
-    @classmethod
     def _from_spectrum(cls, singular: Array, basis: Array, projected: Array, rss: Array, count: int) -> Self:
         """For a set's own use: it has no rows, so it takes no more rounds."""
         return cls(count, (), _spectrum=Spectrum(singular, basis, projected, rss))
@@ -172,7 +168,7 @@ class Summary:
             )
         count, dimension = features.shape[-2:]
         ridges = {}
-        for alpha, ridge in (self._asked or self._carried).items() if count <= dimension else ():
+        for alpha, ridge in (self._requested_ridges or self._inherited_ridges).items() if count <= dimension else ():
             newer = ridge
             for j in range(count):
                 newer = newer.after(features[..., j, :], rewards[..., j])
@@ -185,12 +181,11 @@ class Summary:
         latest = np.concatenate([features, rewards[..., None]], axis=-1, dtype=float)
         return Summary(self.count + count, (*blocks, latest), height + count, self._negligible, None, ridges)
 
-    def _after_each(self, features: Array, rewards: Array) -> Summary:
-        """A batch with a run for each of these rounds (n, d) and (n,), which has seen them up to that one."""
-        count, earlier = len(rewards), condense(self._rows)
-        latest = np.tri(count)[..., None] * np.column_stack([features, rewards])
-        rows = np.concatenate([np.broadcast_to(earlier, (count, *earlier.shape)), latest], axis=1)
-        return Summary._from_rows(rows, self.count + np.arange(1, count + 1), self._negligible)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Load a pickled summary, in which release 0.3.0 gave the two caches of regressions other names."""
+        new_names = {"_carried": "_inherited_ridges", "_asked": "_requested_ridges"}
+        for name, value in state.items():
+            setattr(self, new_names.get(name, name), value)
 
     @property
     def _rows(self) -> Array:
@@ -202,10 +197,6 @@ class Summary:
         if self._spectrum is None:
             self._spectrum = spectrum_of(self._rows, self.count, self._negligible)
         return self._spectrum
-
-    def _fresh(self) -> Summary:
-        """The same rounds, answered from the factorisation alone. What is asked of it, no later round carries."""
-        return Summary(self.count, self._blocks, self._height, self._negligible, self._spectrum)
 
     @property
     def singular(self) -> Array:
@@ -283,14 +274,14 @@ class Summary:
                [0.25]])
         """
         is_one = isinstance(alpha, float)
-        ridge = self._carried.get(alpha) if is_one else None
+        ridge = self._inherited_ridges.get(alpha) if is_one else None
         if ridge is None:
             singular, basis, projected, _ = self._factorised()
             weight = 1 / (singular**2 + np.asarray(alpha)[..., None])
             loss, log_det = self.ridge_terms(alpha)
             ridge = Ridge(vecmat(weight * singular * projected, basis), weight[..., None] ** 0.5 * basis, log_det, loss)
         if is_one:
-            self._asked[alpha] = ridge
+            self._requested_ridges[alpha] = ridge
         return ridge
 
     def ridge_terms(self, alpha: Any) -> tuple[Array, Array]:
@@ -335,6 +326,36 @@ class Summary:
         """
         misfit, log_det = self.ridge_terms(sigma**2 / c)
         return misfit, sigma**2 * log_det
+
+
+def rows_of(summary: Summary) -> Array:
+    """Return a few rows whose columns have the same inner products as those of [Φ r]. Copy them to change them."""
+    return summary._rows
+
+
+def summary_of_rows(rows: Array, count: Any, negligible: float = 0.0) -> Summary:
+    """Return the summary of `count` rounds from rows such as `rows_of` gives, with no pass over the log."""
+    return Summary(count, (rows,), rows.shape[-2], negligible)
+
+
+def without_cached_ridges(summary: Summary) -> Summary:
+    """Return a copy without the cached ridge regressions.
+
+    Use it for a query that must not affect later rounds, because a summary keeps updating every regression that it has
+    been asked for.
+    """
+    return Summary(summary.count, summary._blocks, summary._height, summary._negligible, summary._spectrum)
+
+
+def after_each_round(summary: Summary, features: Array, rewards: Array) -> Summary:
+    """Return a batch of n summaries, of which the j-th has also seen the first j of the rounds (n, d) and (n,)."""
+    count = len(rewards)
+    old_rows = condense(summary._rows)
+    old_rows = np.broadcast_to(old_rows, (count, *old_rows.shape))
+    is_seen = np.tri(count)[..., None]  # a round that is not yet seen becomes a row of zeros, which adds nothing
+    new_rows = is_seen * np.column_stack([features, rewards])
+    counts = summary.count + np.arange(1, count + 1)
+    return summary_of_rows(np.concatenate([old_rows, new_rows], axis=1), counts, summary._negligible)
 
 
 def confidence_term(sigma: float, delta: float) -> float:

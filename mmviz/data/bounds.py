@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 
 from mmviz.bandits.results import cell_for_name, cells_for_settings
-from mmviz.confidence import inputs
 from mmviz.confidence.kernels import KernelSet
-from mmviz.confidence.learner import fit_set, settings_of
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.learner import fit_set, settings_of
 from mmviz.confidence.sets import EMPTY_CAUSES, EmptySetError
 from mmviz.confidence.summary import Summary
 from mmviz.data.diagnosis import range_refutation, refutation, with_constant, without_constant

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mmviz.confidence import inputs
 from mmviz.confidence.bernstein import Bernstein
 from mmviz.confidence.double_ellipsoid import DoubleEllipsoid
 from mmviz.confidence.methods import AMM, CMM, Method
-from mmviz.confidence.summary import Summary, checked_blocks, confidence_term
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.summary import Summary, checked_blocks, confidence_term, rows_of, summary_of_rows
 
 # Rules of thumb. Neither bears on the guarantee, only on how useful the bounds are.
 WORST_SCALE_RATIO, WORST_CONDITION = 100, 30
@@ -120,7 +120,7 @@ def with_constant(features: ArrayLike, rewards: ArrayLike) -> Summary:
 
 def without_constant(wider: Summary) -> Summary:
     """The summary of the rounds as they were before `with_constant`, without another pass over them."""
-    return Summary._from_rows(np.delete(wider._rows, CONSTANT_COLUMN, axis=1), wider.count)
+    return summary_of_rows(np.delete(rows_of(wider), CONSTANT_COLUMN, axis=1), wider.count)
 
 
 def examine(
@@ -216,9 +216,9 @@ def _least_radius(data: Summary, sigma: float, B: float) -> float:
 
 def _rescaled(wider: Summary, size: float) -> Summary:
     """With its column of ones at this size, so that the test does not depend on the units."""
-    rows = wider._rows.copy()
+    rows = rows_of(wider).copy()
     rows[:, CONSTANT_COLUMN] *= size
-    return Summary._from_rows(rows, wider.count, negligible=np.inf)
+    return summary_of_rows(rows, wider.count, negligible=np.inf)
 
 
 def _labels(names: Sequence[object] | None, dimension: int) -> list[str]:

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mmviz.confidence import inputs
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.data.layout import MISSING, NUMBER, TRUTH, Layout, Row, is_number, key, listed
 
 if TYPE_CHECKING:

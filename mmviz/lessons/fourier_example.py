@@ -4,7 +4,7 @@ import numpy as np
 
 from mmviz.bandits.features import RandomFourier
 from mmviz.bandits.problems import Sphere
-from mmviz.confidence import inputs
+from mmviz.confidence.plumbing import inputs
 from mmviz.plots.study import Study
 
 LOW, HIGH = -3.0, 3.0

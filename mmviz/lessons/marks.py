@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mmviz.confidence.double_ellipsoid import DoubleEllipsoid
-from mmviz.confidence.outline import circle
+from mmviz.confidence.numerics.outline import circle
 from mmviz.plots.panel import Panel
 from mmviz.plots.scene import Finished, Scene
 from mmviz.plots.style import Style

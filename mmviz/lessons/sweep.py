@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from mmviz.confidence import unchecked
 from mmviz.confidence.double_ellipsoid import DoubleEllipsoid
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.confidence.sets import RidgeEllipsoid
 
 NUMBERS_PER_BATCH = 2**22
@@ -32,7 +33,7 @@ class Sweep:
 
     def maximisers(self, query: Array) -> Array:
         """Find θ(α), the point of each ellipsoid that attains its UCB for `query`. It is NaN for an empty one."""
-        thetas = self._for_each_alpha(lambda ellipsoids: ellipsoids._maximisers(query[None])[:, 0])
+        thetas = self._for_each_alpha(lambda ellipsoids: unchecked.maximiser(ellipsoids, query[None])[:, 0])
         is_empty = self.squared_radii < 0
         return np.where(is_empty[:, None], np.nan, thetas)
 

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mmviz.bandits.features import mapped_by
-from mmviz.confidence import inputs
-from mmviz.confidence.inputs import Array
-from mmviz.confidence.own import as_set
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array
+from mmviz.confidence.sets import as_set
 from mmviz.plots.panel import Panel
 from mmviz.plots.paper import Size, figure_of
 from mmviz.plots.sets import bands_of, draw_bands, draw_outlines, over_actions, suits_equal_axes, theta_labels

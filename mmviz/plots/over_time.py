@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mmviz.bandits.replay import bounds_over_time
-from mmviz.confidence import inputs
-from mmviz.confidence.inputs import Array
-from mmviz.confidence.learner import check_method, labels_for
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array
+from mmviz.confidence.plumbing.learner import check_method, labels_for
 from mmviz.plots.compare import by_name
 from mmviz.plots.panel import Panel
 from mmviz.plots.paper import Size, figure_of

@@ -4,7 +4,7 @@ import re
 import textwrap
 from typing import Any
 
-from mmviz.confidence import inputs
+from mmviz.confidence.plumbing import inputs
 from mmviz.plots.panel import Panel
 from mmviz.plots.scene import Scene
 from mmviz.plots.style import FONT

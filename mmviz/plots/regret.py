@@ -8,8 +8,8 @@ import numpy as np
 
 from mmviz.bandits.results import BOUND_COLUMNS, Results, name_in_cell
 from mmviz.bandits.statistics import standard_error
-from mmviz.confidence import inputs
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.plots.panel import Panel
 from mmviz.plots.paper import Size, figure_of
 from mmviz.plots.style import GREY, Style, plain, styles_for

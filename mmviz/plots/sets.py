@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from mmviz.confidence.inputs import Array
-from mmviz.confidence.outline import Outline
+from mmviz.confidence.numerics.outline import Outline
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.confidence.sets import ConfidenceSet
 from mmviz.plots.panel import Panel
 from mmviz.plots.study import Study

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 
 from mmviz.bandits import example
 from mmviz.bandits.features import mapped_by
-from mmviz.confidence import inputs
-from mmviz.confidence.inputs import Array
-from mmviz.confidence.learner import fit_set, labels_for
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array
+from mmviz.confidence.plumbing.learner import fit_set, labels_for
 from mmviz.confidence.sets import ConfidenceSet
 from mmviz.confidence.summary import Summary
 from mmviz.data.diagnosis import with_constant

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from mmviz.confidence.double_ellipsoid import DoubleEllipsoid
-from mmviz.confidence.inputs import Array
-from mmviz.confidence.outline import Outline, circle
+from mmviz.confidence.numerics.outline import Outline, circle
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.plots import sets
 from mmviz.plots.panel import Panel
 from mmviz.plots.study import Study

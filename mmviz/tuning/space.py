@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from mmviz.confidence import inputs
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array
 
 MAX_COORDINATES = 1_000
 MAX_INTEGER = 2**50  # beyond this, double precision cannot tell a whole number's share of a range from the next one's

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mmviz.bandits.features import RandomNeural
-from mmviz.confidence import inputs
-from mmviz.confidence.inputs import Array, Indices
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array, Indices
 from mmviz.tuning.space import Range, Space
 
 DIMENSION, SAMPLE_SIZE = 20, 100

@@ -15,10 +15,10 @@ from mmviz.bandits.features import FeatureMap, Identity
 from mmviz.bandits.policies import LinUCB
 from mmviz.bandits.progress import Steps, finish
 from mmviz.bandits.runs import AgentRun, start_run
-from mmviz.confidence import inputs
-from mmviz.confidence.inputs import Array
 from mmviz.confidence.kernels import check_rounds
 from mmviz.confidence.methods import AMM, CMM
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.confidence.sets import ConfidenceSet
 from mmviz.tuning.space import Range, Space
 from mmviz.tuning.task import DIMENSION, SAMPLE_SIZE, Scoring, ScoringError, Task

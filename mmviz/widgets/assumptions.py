@@ -1,7 +1,7 @@
 """The sliders for σ, B, δ, c and α."""
 
 from mmviz.bandits import example
-from mmviz.confidence import inputs
+from mmviz.confidence.plumbing import inputs
 from mmviz.widgets.controls import Check, Control, log_slider, switch
 from mmviz.widgets.explorer import State
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import traitlets
 
-from mmviz.confidence import inputs
+from mmviz.confidence.plumbing import inputs
 
 __all__ = ["choice", "counter", "log_slider", "slider", "switch"]
 

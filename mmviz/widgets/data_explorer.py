@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mmviz.bandits import example
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.data.diagnosis import refutation
 from mmviz.plots import sets
 from mmviz.plots.scene import Scene

@@ -7,7 +7,7 @@ import numpy as np
 
 from mmviz.bandits import example
 from mmviz.confidence.double_ellipsoid import DoubleEllipsoid
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.widgets.explorer import State
 
 

@@ -12,10 +12,10 @@ from numpy.typing import ArrayLike
 
 from mmviz.bandits import example
 from mmviz.bandits.actions import TIE
-from mmviz.confidence.inputs import Array, whole
-from mmviz.confidence.learner import check_method
 from mmviz.confidence.methods import ucb_methods
-from mmviz.confidence.own import NoSupportError
+from mmviz.confidence.plumbing.inputs import Array, whole
+from mmviz.confidence.plumbing.learner import check_method
+from mmviz.confidence.sets import NoSupportError
 from mmviz.data.bounds import bounds_table
 from mmviz.data.diagnosis import CAUTION, REFUTED, examine
 from mmviz.plots.scene import Scene

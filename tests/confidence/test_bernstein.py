@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import mmviz as mv
-from mmviz.confidence.learner import Learner
+from mmviz.confidence.plumbing.learner import Learner
 from tests.truth import literal_floor
 
 

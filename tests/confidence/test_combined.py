@@ -13,7 +13,7 @@ from scipy.spatial import ConvexHull
 
 import mmviz as mv
 from mmviz.confidence.combined import Intersection
-from mmviz.confidence.learner import Learner
+from mmviz.confidence.plumbing.learner import Learner
 from tests.truth import draw, literal_floor, squared_mixture_radius
 
 CASES = json.loads(Path(__file__).with_name("bounds_cases.json").read_text())["cases"]

@@ -7,7 +7,7 @@ import pytest
 
 import mmviz as mv
 from mmviz.confidence import summary
-from mmviz.confidence.learner import Learner
+from mmviz.confidence.plumbing.learner import Learner
 from tests.truth import draw
 
 ARMS = {

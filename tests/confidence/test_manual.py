@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import mmviz as mv
-from mmviz.confidence.learner import Learner
+from mmviz.confidence.plumbing.learner import Learner
 
 PAGE = Path(__file__).parents[2] / "docs" / "your-method.md"
 

@@ -5,7 +5,7 @@ import pytest
 
 import mmviz as mv
 from mmviz.bandits.replay import bounds_over_time
-from mmviz.confidence.learner import Learner
+from mmviz.confidence.plumbing.learner import Learner
 from tests.truth import draw
 
 METHODS = {

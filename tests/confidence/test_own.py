@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 import mmviz as mv
-from mmviz.confidence.learner import Learner, fit_set
-from mmviz.confidence.own import Ellipsoid, as_set
+from mmviz.confidence.own import Ellipsoid
+from mmviz.confidence.plumbing.learner import Learner, fit_set
+from mmviz.confidence.sets import as_set
 from tests.truth import draw
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import mmviz as mv
-from mmviz.confidence._dual import Dual
+from mmviz.confidence.numerics.dual import Dual
 from mmviz.confidence.reference import exact_ucb
 from tests.truth import draw
 

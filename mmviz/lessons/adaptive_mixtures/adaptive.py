@@ -6,10 +6,10 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from mmviz.bandits.progress import Steps
-from mmviz.confidence.inputs import Array
-from mmviz.confidence.learner import Learner
 from mmviz.confidence.methods import CMM
 from mmviz.confidence.mixtures import AdaptiveMixture, floor_margin
+from mmviz.confidence.plumbing.inputs import Array
+from mmviz.confidence.plumbing.learner import Learner
 from mmviz.confidence.summary import confidence_term
 from mmviz.lessons.marks import empty_bands
 from mmviz.lessons.pacing import Paced

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.lessons.marks import Canvas, Maps, draw_map, show
 from mmviz.plots.panel import Panel
 from mmviz.plots.style import BLUE, RED

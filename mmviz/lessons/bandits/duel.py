@@ -10,9 +10,9 @@ from mmviz.bandits import example
 from mmviz.bandits.policies import LinUCB
 from mmviz.bandits.problems import LinearBandit, Sphere
 from mmviz.bandits.simulator import simulate
-from mmviz.confidence import inputs
-from mmviz.confidence.inputs import Array
 from mmviz.confidence.methods import CMM
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.plots import sets
 from mmviz.plots.panel import Panel
 from mmviz.plots.scene import Scene

@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from mmviz.confidence.inputs import Array, Mask
+from mmviz.confidence.plumbing.inputs import Array, Mask
 from mmviz.plots.panel import Panel
 from mmviz.plots.scene import Scene
 from mmviz.plots.style import GREEN, INK, RED, STYLES, Style

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mmviz.bandits import example
-from mmviz.confidence.inputs import Array, Mask
+from mmviz.confidence.plumbing.inputs import Array, Mask
 from mmviz.lessons.marks import draw_bars
 from mmviz.plots.panel import Panel
 from mmviz.plots.scene import Scene

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mmviz.bandits import example
-from mmviz.confidence import inputs
-from mmviz.confidence.inputs import Array
 from mmviz.confidence.kernels import RBF, Matern
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.plots.study import Study
 
 WIDTH = 0.5

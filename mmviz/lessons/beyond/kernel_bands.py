@@ -9,9 +9,9 @@ import numpy as np
 
 from mmviz.bandits.progress import Steps
 from mmviz.bandits.replay import FixedDesign, running_intersection
-from mmviz.confidence.inputs import Array
 from mmviz.confidence.kernels import Embedding, Kernel
 from mmviz.confidence.methods import CMM, OFUL, Method
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.confidence.summary import Summary
 from mmviz.plots.sets import bands_of
 from mmviz.plots.study import Study

@@ -8,9 +8,9 @@ from typing import ClassVar
 import numpy as np
 
 from mmviz.bandits.progress import finish
-from mmviz.confidence.inputs import Array
 from mmviz.confidence.kernels import RBF, Matern
 from mmviz.confidence.methods import CMM
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.data.diagnosis import refutation
 from mmviz.lessons.beyond import bumps
 from mmviz.lessons.beyond.kernel_bands import GP, RUNNING, History, embed, history, three_bands

@@ -8,10 +8,10 @@ from mmviz.bandits import example
 from mmviz.bandits.features import RandomFourier
 from mmviz.bandits.problems import Sphere
 from mmviz.bandits.progress import Steps
-from mmviz.confidence import inputs
-from mmviz.confidence.inputs import Array
 from mmviz.confidence.methods import CMM
 from mmviz.confidence.mixtures import SCALE_GRID, ScaleMixture
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.confidence.sets import ConfidenceSet
 from mmviz.lessons.marks import draw_bars, empty_bands
 from mmviz.lessons.pacing import Paced

@@ -7,8 +7,8 @@ import numpy as np
 
 from mmviz.bandits import example
 from mmviz.bandits.actions import Box
-from mmviz.confidence.inputs import Array, Mask
 from mmviz.confidence.methods import CMM
+from mmviz.confidence.plumbing.inputs import Array, Mask
 from mmviz.confidence.sets import ConfidenceSet
 from mmviz.lessons import fourier_example
 from mmviz.plots import sets

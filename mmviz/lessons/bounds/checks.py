@@ -3,7 +3,7 @@
 import numpy as np
 
 from mmviz.bandits import example
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.lessons.checker import Checker, Exercise
 
 

@@ -6,8 +6,8 @@ from typing import ClassVar, cast
 import numpy as np
 
 from mmviz.confidence.double_ellipsoid import DoubleEllipsoid
-from mmviz.confidence.inputs import Array
 from mmviz.confidence.methods import CMM
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.lessons.marks import draw_constraints
 from mmviz.lessons.sweep import Sweep
 from mmviz.plots import sets

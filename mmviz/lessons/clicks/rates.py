@@ -5,9 +5,9 @@ from typing import ClassVar
 import numpy as np
 
 from mmviz.bandits import example
-from mmviz.confidence import inputs
 from mmviz.confidence.bernstein import Bernstein
 from mmviz.confidence.combined import Combined
+from mmviz.confidence.plumbing import inputs
 from mmviz.plots.panel import Panel
 from mmviz.plots.scene import Scene
 from mmviz.plots.sets import bands_of

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.lessons.checker import Case, Checker, Dice, Exercise
 
 

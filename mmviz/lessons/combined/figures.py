@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mmviz.bandits.results import Results
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.lessons.marks import Canvas, show
 from mmviz.plots.panel import Panel
 from mmviz.plots.scene import Scene

@@ -5,9 +5,9 @@ from typing import ClassVar, cast
 import numpy as np
 
 from mmviz.confidence.double_ellipsoid import DoubleEllipsoid
-from mmviz.confidence.inputs import Array
 from mmviz.confidence.methods import CMM
-from mmviz.confidence.outline import Outline, circle, polygon_area
+from mmviz.confidence.numerics.outline import Outline, circle, polygon_area
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.confidence.sets import RidgeEllipsoid
 from mmviz.lessons.geometry.shapes import Shape, overlap
 from mmviz.lessons.marks import draw_constraints

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.plumbing.inputs import Array
 
 
 class Shape(NamedTuple):

@@ -5,11 +5,11 @@ from typing import Any, ClassVar, cast
 import numpy as np
 
 from mmviz.bandits import example
-from mmviz.confidence import inputs
 from mmviz.confidence.double_ellipsoid import DoubleEllipsoid
-from mmviz.confidence.inputs import Array
 from mmviz.confidence.methods import CMM
-from mmviz.confidence.outline import circle
+from mmviz.confidence.numerics.outline import circle
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.lessons.geometry.shapes import Shape, overlap
 from mmviz.lessons.marks import draw_constraints
 from mmviz.plots import sets

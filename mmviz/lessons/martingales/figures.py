@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from mmviz.bandits import example
 from mmviz.confidence.double_ellipsoid import DoubleEllipsoid
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.confidence.summary import Summary
 from mmviz.lessons.marks import Canvas, show
 from mmviz.plots import compare

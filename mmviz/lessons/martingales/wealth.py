@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from mmviz.bandits import example
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.plots.panel import Panel
 from mmviz.plots.scene import Scene
 from mmviz.plots.style import GREEN, GREY, INK, SKY, Style

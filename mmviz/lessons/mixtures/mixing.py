@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from mmviz.bandits import example
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.plots.panel import Panel
 from mmviz.plots.scene import Scene
 from mmviz.plots.style import BLUE, GREEN, GREY, INK, Style

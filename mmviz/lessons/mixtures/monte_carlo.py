@@ -7,7 +7,7 @@ import numpy as np
 
 from mmviz.bandits import example
 from mmviz.confidence import reference
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.plots import sets
 from mmviz.plots.panel import Panel
 from mmviz.plots.scene import Scene

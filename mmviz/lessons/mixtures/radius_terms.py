@@ -6,7 +6,7 @@ import numpy as np
 
 from mmviz.confidence.double_ellipsoid import DoubleEllipsoid
 from mmviz.confidence.methods import CMM
-from mmviz.confidence.outline import circle
+from mmviz.confidence.numerics.outline import circle
 from mmviz.plots import sets
 from mmviz.plots.panel import Panel
 from mmviz.plots.scene import Scene

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from mmviz.confidence.inputs import Array
-from mmviz.confidence.outline import circle
+from mmviz.confidence.numerics.outline import circle
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.lessons.marks import Canvas, show
 from mmviz.plots.panel import Panel
 from mmviz.plots.scene import Scene

@@ -11,7 +11,7 @@ from mmviz.bandits.progress import Steps
 from mmviz.bandits.results import Results
 from mmviz.bandits.simulator import simulation
 from mmviz.bandits.statistics import wilson_interval
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.lessons.lineup import UCB_NAMES, lineup
 from mmviz.lessons.pacing import Paced
 from mmviz.plots.panel import Panel

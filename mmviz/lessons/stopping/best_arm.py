@@ -7,8 +7,8 @@ import numpy as np
 
 from mmviz.bandits import example
 from mmviz.bandits.progress import Steps
-from mmviz.confidence.inputs import Array, Indices
 from mmviz.confidence.methods import Method, ucb_methods
+from mmviz.confidence.plumbing.inputs import Array, Indices
 from mmviz.confidence.sets import ConfidenceSet
 from mmviz.lessons.lineup import UCB_NAMES
 from mmviz.lessons.marks import Canvas, show

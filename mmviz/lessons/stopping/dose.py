@@ -6,8 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from mmviz.bandits.progress import Steps
-from mmviz.confidence.inputs import Array, Indices
 from mmviz.confidence.methods import CMM
+from mmviz.confidence.plumbing.inputs import Array, Indices
 from mmviz.lessons.pacing import Paced
 from mmviz.plots.panel import Panel
 from mmviz.plots.scene import Scene

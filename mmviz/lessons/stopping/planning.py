@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.lessons.marks import Canvas, show
 from mmviz.plots.panel import Panel
 from mmviz.plots.scene import Scene

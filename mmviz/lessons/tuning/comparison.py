@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.lessons.tuning import saved
 from mmviz.lessons.tuning.scoreboard import METHODS, Estimate, lead_error
 from mmviz.plots.panel import Panel

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mmviz.confidence.inputs import Array, Indices
+from mmviz.confidence.plumbing.inputs import Array, Indices
 from mmviz.files import write_file
 
 TIMEOUT = 30  # seconds of silence from UCI

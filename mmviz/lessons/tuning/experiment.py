@@ -17,8 +17,8 @@ from mmviz.bandits.actions import Box
 from mmviz.bandits.features import FeatureMap
 from mmviz.bandits.policies import Policy, Uniform
 from mmviz.bandits.progress import finish
-from mmviz.confidence import inputs
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.files import write_file
 from mmviz.lessons.lineup import lineup
 from mmviz.lessons.tuning.datasets import Dataset

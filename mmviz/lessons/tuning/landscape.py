@@ -1,6 +1,6 @@
 """The tuner's task, opened up so that the lesson can map a whole box."""
 
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.tuning import task
 
 

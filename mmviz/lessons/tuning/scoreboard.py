@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mmviz.bandits.statistics import standard_error
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.plumbing.inputs import Array
 
 METHODS = ("CMM-UCB", "AMM-UCB", "OFUL", "IDS", "Freq-TS", "Random search")
 MEASURES = ("mean_acc", "max_acc", "chosen_acc", "misfit", "empty_rounds")

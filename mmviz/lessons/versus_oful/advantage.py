@@ -5,8 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from mmviz.confidence.inputs import Array
 from mmviz.confidence.methods import ucb_methods
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.confidence.summary import Summary, confidence_term
 from mmviz.lessons.marks import empty_bands
 from mmviz.lessons.versus_oful.bands import draw_small_data, width_rows

@@ -9,8 +9,9 @@ import numpy as np
 
 from mmviz.bandits import example
 from mmviz.bandits.progress import Steps
-from mmviz.confidence.inputs import Array
+from mmviz.confidence import unchecked
 from mmviz.confidence.methods import CMM, OFUL
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.confidence.summary import Summary
 from mmviz.lessons import fourier_example
 from mmviz.lessons.pacing import Paced
@@ -127,7 +128,7 @@ def mean_widths(setting: Setting, seed: int) -> Array:
     widths = []
     for method in (cmm, cmm.enclosing(), OFUL(sigma, setting.B, delta, alpha)):
         regions = method.confidence_set(data, None)
-        widths.append(np.nan if regions._empty.any() else regions._width(queries).mean())
+        widths.append(np.nan if unchecked.is_empty(regions).any() else unchecked.width(regions, queries).mean())
     credible = 2 * NormalDist().inv_cdf(1 - delta / 2) * sigma * data.ridge(alpha).spread(queries)
     return np.array([*widths, credible.mean()])
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from mmviz.bandits import example, problems
 from mmviz.bandits.progress import Steps
-from mmviz.confidence import inputs
-from mmviz.confidence.inputs import Array, Mask
+from mmviz.confidence import unchecked
 from mmviz.confidence.methods import CMM
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array, Mask
 from mmviz.confidence.summary import Summary
 from mmviz.data.diagnosis import rss_limit
 from mmviz.lessons.pacing import Paced
@@ -83,13 +84,13 @@ def broken_runs(method: CMM, noise: str, bend: float, drift: float, runs: int, r
         data = data.after(features[:, t : t + 1], rewards[:, t : t + 1])
         region = method.confidence_set(data, None)
         # The features point every way, so the band holds the linear part everywhere exactly when the set holds θ*.
-        failed |= region._empty | ~region._contains(thetas[t])
+        failed |= unchecked.is_empty(region) | ~unchecked.contains(region, thetas[t])
         if bend and not failed.all():
-            lower, upper = region._interval(queries)
+            lower, upper = unchecked.interval(region, queries)
             is_outside = (lower > linear[t] - bend_sizes) | (upper < linear[t] + bend_sizes)
             failed |= is_outside.any(axis=1)
         missed[:, t] = failed
-        empty[:, t] = region._empty
+        empty[:, t] = unchecked.is_empty(region)
         alarmed[:, t] = data.rss > rss_limit(t + 1, method.sigma, method.delta)
         yield (t + 1) / rounds
     return Runs(actions, rewards, missed, empty, alarmed, thetas)

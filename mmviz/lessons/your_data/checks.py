@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.lessons.checker import Checker, Exercise
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.plumbing.inputs import Array
 
 DIABETES = Path(__file__).with_name("diabetes.csv")
 """Two columns of the diabetes data that scikit-learn ships. The credit and the terms are in diabetes.LICENSE.txt."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.plumbing.inputs import Array
 
 ELLIPSE_POINTS = 128
 TURN = 1e-4  # the angle over which a support function is differenced

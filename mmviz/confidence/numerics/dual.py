@@ -22,8 +22,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mmviz.confidence.arrays import vecmat
-from mmviz.confidence.inputs import Array, Indices
+from mmviz.confidence.numerics.arrays import vecmat
+from mmviz.confidence.plumbing.inputs import Array, Indices
 
 NEARLY_ZERO = 1e-13
 USUAL_ROOT, LARGE_ROOT = 0.15, 100

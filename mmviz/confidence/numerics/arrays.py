@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.plumbing.inputs import Array
 
 
 def matvec(matrix: Array, vector: Array) -> Array:

@@ -15,17 +15,24 @@ TABLE_COLUMNS = {
 """The columns that `bounds_table` and `Results.to_frame` put beside the settings."""
 
 
+def stored_arguments(thing: Any) -> dict[str, Any]:
+    """Return the arguments of an object's class that it keeps under their own names, as dataclasses do."""
+    try:
+        names = inspect.signature(type(thing)).parameters
+    except ValueError:  # a class that is written in C may have no signature
+        return {}
+    return {name: getattr(thing, name) for name in names if hasattr(thing, name)}
+
+
 def own_settings(thing: Any, besides: Collection[str] = ()) -> dict[str, Any]:
-    """Return the arguments of the constructor that `thing` keeps under the same names, as a dataclass does.
+    """Return the `stored_arguments` of `thing`, apart from those named in `besides`, as cells for a table.
 
     Its other attributes may hold what it has learnt, so they are left out. Numbers, text and None are given as they
     are, and anything else is `described`. A name among the `TABLE_COLUMNS` gets the prefix "own_".
     """
-    _, *arguments = inspect.signature(type(thing).__init__).parameters  # the first is self
     settings = {}
-    for name in arguments:
-        if name not in besides and hasattr(thing, name):
-            value = getattr(thing, name)
+    for name, value in stored_arguments(thing).items():
+        if name not in besides:
             key = f"own_{name}" if name in TABLE_COLUMNS else name
             settings[key] = value if _is_plain(value) else described(value)
     return settings

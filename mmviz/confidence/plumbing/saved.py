@@ -9,9 +9,9 @@ import sys
 from types import ModuleType
 from typing import Any, Self
 
-from mmviz.confidence._short_cuts import Earlier
-from mmviz.confidence.learner import Learner, has_form, has_kernel
-from mmviz.confidence.overrides import speaks_for
+from mmviz.confidence.numerics.short_cuts import Checkpoint
+from mmviz.confidence.plumbing.learner import Learner, has_incremental_steps, has_kernel
+from mmviz.confidence.plumbing.overrides import no_override_since
 from mmviz.confidence.summary import Ridge, Summary
 
 FORMAT = 3
@@ -22,8 +22,8 @@ def pack(learner: Learner) -> dict[str, Any]:
     return {
         "summary": _plain(learner.summary, learner.summary),
         "state": _plain(learner.state, _blank_state(learner)),
-        "earlier": learner.earlier and tuple(learner.earlier),
-        "uses_own_form": learner.form is learner.method,
+        "earlier": learner.checkpoint and tuple(learner.checkpoint),
+        "uses_own_form": learner.incremental is learner.method,
     }
 
 
@@ -32,20 +32,20 @@ def unpack(learner: Learner, saved: Any) -> None:
     if isinstance(saved, Outdated):
         return _convert(learner, vars(saved))
     if saved.get("uses_own_form", _used_own_form_in_format_2(learner.method)):
-        learner.form = learner.method
+        learner.incremental = learner.method
     learner.summary = _like(learner.summary, saved["summary"])
     learner.state = _like(_blank_state(learner), saved["state"])
-    learner.earlier = saved["earlier"] and Earlier(*saved["earlier"])
+    learner.checkpoint = saved["earlier"] and Checkpoint(*saved["earlier"])
 
 
 def _blank_state(learner: Learner) -> Any:
     """Return the state before any round. It comes from a copy, because a user's `start` may reset her method."""
-    return copy.deepcopy(learner.form).start(learner.summary.dimension, ())
+    return copy.deepcopy(learner.incremental).start(learner.summary.dimension, ())
 
 
 def _used_own_form_in_format_2(method: Any) -> bool:
     """Whether release 0.3.0 followed the method's form. It then kept no rounds, so a `fit` cannot take over."""
-    return has_form(method) and speaks_for(method, "start", "fit") and not has_kernel(method)
+    return has_incremental_steps(method) and no_override_since(method, "start", "fit") and not has_kernel(method)
 
 
 def _is_ours(blank: Any) -> bool:
@@ -56,7 +56,10 @@ def _is_ours(blank: Any) -> bool:
 def _plain(value: Any, blank: Any) -> Any:
     """`value` without the classes that `_like` can take from `blank`, the state before any round."""
     if isinstance(blank, Summary):
-        ridges = [{alpha: tuple(ridge) for alpha, ridge in kept.items()} for kept in (value._carried, value._asked)]
+        ridges = [
+            {alpha: tuple(ridge) for alpha, ridge in kept.items()}
+            for kept in (value._inherited_ridges, value._requested_ridges)
+        ]
         return value.count, value._rows, *ridges
     return tuple(map(_plain, value, blank)) if _is_ours(blank) else value
 
@@ -85,7 +88,7 @@ def _convert(learner: Learner, old: dict[str, Any]) -> None:
     rows = stream._rows[: stream._used]
     learner.summary = _like(learner.summary, (stream.count, rows, stream._ridges, {}))
     if isinstance(learner.state, Summary):  # a prior's state has changed its form, but follows from the rows
-        learner.state = learner.form.update(learner.state, rows[:, :-1], rows[:, -1])
+        learner.state = learner.incremental.update(learner.state, rows[:, :-1], rows[:, -1])
     else:
         learner.state = _like(learner.state, old["_state"])
 

@@ -5,8 +5,8 @@ Ellipsoid j is ‖A_j·ξ − b_j‖ ≤ 1, with `matrices` A of shape (J, d, d)
 
 import numpy as np
 
-from mmviz.confidence.arrays import matvec, vecmat
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.numerics.arrays import matvec, vecmat
+from mmviz.confidence.plumbing.inputs import Array
 
 MAX_NEWTON_STEPS = 60
 NUMBERS_PER_BLOCK = 2**22

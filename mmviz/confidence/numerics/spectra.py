@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mmviz.confidence.arrays import matvec, vecmat
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.numerics.arrays import matvec, vecmat
+from mmviz.confidence.plumbing.inputs import Array
 
 EPSILON = float(np.finfo(float).eps)
 BADLY_SCALED, WELL_CONDITIONED = 1e8, 1e-5

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from mmviz.confidence._dual import NEARLY_ZERO
-from mmviz.confidence.arrays import matvec, vecmat
 from mmviz.confidence.double_ellipsoid import DoubleEllipsoid
-from mmviz.confidence.inputs import LARGEST, Array, Mask
-from mmviz.confidence.learner import Learner
+from mmviz.confidence.numerics.arrays import matvec, vecmat
+from mmviz.confidence.numerics.dual import NEARLY_ZERO
+from mmviz.confidence.plumbing.inputs import LARGEST, Array, Mask
+from mmviz.confidence.plumbing.learner import Learner
 from mmviz.confidence.sets import BOUNDARY, NEAR_TIE, ConfidenceSet, single_ellipsoid
-from mmviz.confidence.summary import Summary
+from mmviz.confidence.summary import summary_of_rows
 
 LARGE_DIMENSION = 40  # below this, factorising in every round is as quick as `LiveSet`
 MAX_STEPS = 12
@@ -25,7 +25,7 @@ LEAST_GAIN = 1e-8
 
 
 def live_set(learner: Learner) -> ConfidenceSet:
-    method, summary, earlier = learner.method, learner.summary, learner.earlier
+    method, summary, earlier = learner.method, learner.summary, learner.checkpoint
     if earlier and earlier.is_inside_ball:
         alpha = max(NEARLY_ZERO * (method.sigma / method.B) ** 2, LARGEST**-2)
         region = single_ellipsoid(summary, method._terms(summary, learner.state), method.B, alpha)
@@ -39,11 +39,11 @@ def live_set(learner: Learner) -> ConfidenceSet:
     is_inside, rounds = exact._dual.is_inside_ball, summary._rows[..., :0, :]
     alpha = np.full(rounds.shape[:-2], method.regulariser(summary.dimension))
     is_useful = is_inside or summary.dimension >= LARGE_DIMENSION
-    learner.earlier = Earlier(*summary._factorised(), is_inside, alpha, rounds) if is_useful else None
+    learner.checkpoint = Checkpoint(*summary._factorised(), is_inside, alpha, rounds) if is_useful else None
     return exact
 
 
-class Earlier(NamedTuple):
+class Checkpoint(NamedTuple):
     """An earlier round's factorisation. In its basis, V = diag(s²) + UᵀU, where U holds the features since."""
 
     singular: Array
@@ -72,9 +72,9 @@ class LiveSet(DoubleEllipsoid):
     def __init__(self, learner: Learner) -> None:
         method, summary = learner.method, learner.summary
         super().__init__(summary, method._terms(summary, learner.state), method.B)
-        self._earlier, self._allowed = learner.earlier, sum(self._terms.values(), -learner.earlier.rss)
+        self._checkpoint, self._allowed = learner.checkpoint, sum(self._terms.values(), -learner.checkpoint.rss)
         centre = summary.ridge(method.regulariser(summary.dimension)).centre
-        self._centre = matvec(self._earlier.basis, centre)
+        self._centre = matvec(self._checkpoint.basis, centre)
         self._residual = self._residuals(self._centre)
         self._room = self.B**2 - np.vecdot(centre, centre), self._allowed - np.vecdot(self._residual, self._residual)
 
@@ -84,11 +84,13 @@ class LiveSet(DoubleEllipsoid):
         return np.zeros(np.shape(self._allowed), dtype=bool)
 
     def _admits(self, squared_error: Array, squared_norm: Array) -> Mask:
-        return (squared_error - self._earlier.rss <= BOUNDARY * self._allowed) & (squared_norm <= BOUNDARY * self.B**2)
+        return (squared_error - self._checkpoint.rss <= BOUNDARY * self._allowed) & (
+            squared_norm <= BOUNDARY * self.B**2
+        )
 
     def _upper_for_argmax(self, queries: Array) -> Array:
-        bounds, is_settled, alpha = self._search(queries @ self._earlier.basis.mT, self._earlier.alpha)
-        np.copyto(self._earlier.alpha, alpha, where=is_settled)
+        bounds, is_settled, alpha = self._search(queries @ self._checkpoint.basis.mT, self._checkpoint.alpha)
+        np.copyto(self._checkpoint.alpha, alpha, where=is_settled)
         if not is_settled.all():
             runs = ~is_settled
             bounds[runs] = self._exact_in(runs)._upper_for_argmax(queries if queries.ndim == 2 else queries[runs])
@@ -96,8 +98,10 @@ class LiveSet(DoubleEllipsoid):
 
     def _width(self, queries: Array) -> Array:
         """Of one query in each run, which is all that the simulator asks for."""
-        z = queries @ self._earlier.basis.mT
-        bounds, is_settled, _ = self._search(np.array([z, -z]), np.array(2 * [self._earlier.alpha]), needs_value=True)
+        z = queries @ self._checkpoint.basis.mT
+        bounds, is_settled, _ = self._search(
+            np.array([z, -z]), np.array(2 * [self._checkpoint.alpha]), needs_value=True
+        )
         widths, runs = bounds.sum(axis=0), ~is_settled.all(axis=0)
         if runs.any():
             widths[runs] = self._exact_in(runs)._width(queries if queries.ndim == 2 else queries[runs])
@@ -105,12 +109,12 @@ class LiveSet(DoubleEllipsoid):
 
     def _exact_in(self, runs: Any) -> DoubleEllipsoid:
         """The exact set of some of the runs."""
-        summary = Summary._from_rows(self.summary._rows[runs], self.summary.count, self.summary._negligible)
+        summary = summary_of_rows(self.summary._rows[runs], self.summary.count, self.summary._negligible)
         return DoubleEllipsoid(summary, {"all": np.asarray(self.squared_radius)[runs]}, self.B)
 
     def _residuals(self, theta: Array) -> Array:
         """A vector whose squared length is ‖Φθ−r‖² less the earlier RSS."""
-        s, _, y, *_, rounds = self._earlier
+        s, _, y, *_, rounds = self._checkpoint
         return np.concatenate([theta * s - y, matvec(rounds[..., :-1], theta) - rounds[..., -1]], axis=-1)
 
     def _search(self, z: Array, alpha: Array, needs_value: bool = False) -> tuple[Array, Mask, Array]:
@@ -118,7 +122,7 @@ class LiveSet(DoubleEllipsoid):
 
         α chases the root of ‖θ(α)‖ = B for whichever arm leads, by the secant method on logarithms.
         """
-        B, squares, (s, _, y, *_, rounds) = self.B, z * z, self._earlier
+        B, squares, (s, _, y, *_, rounds) = self.B, z * z, self._checkpoint
         U, lengths = rounds[..., :-1], np.sqrt(squares.sum(axis=-1))
         upper, scale = B * lengths, B / (lengths + 1e-100)
         # The error at the ball's own maximiser, multiplied out to spare large temporaries, and rounded up.

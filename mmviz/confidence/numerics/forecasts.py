@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mmviz.confidence.arrays import matvec, vecmat
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.numerics.arrays import matvec, vecmat
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.confidence.summary import Ridge
 
 ROUNDS_PER_BLOCK = 64

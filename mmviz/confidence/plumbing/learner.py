@@ -12,14 +12,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mmviz.confidence import inputs
-from mmviz.confidence.inputs import Array, Labels
 from mmviz.confidence.kernels import Embedding, KernelSet, check_rounds
-from mmviz.confidence.overrides import has_own_fit, is_vectorised, speaks_for
-from mmviz.confidence.own import OwnSet, as_set
-from mmviz.confidence.own_settings import own_settings
-from mmviz.confidence.sets import ConfidenceSet, RidgeEllipsoid
-from mmviz.confidence.summary import Summary, checked_blocks
+from mmviz.confidence.plumbing import inputs
+from mmviz.confidence.plumbing.inputs import Array, Labels
+from mmviz.confidence.plumbing.overrides import has_own_fit, is_vectorised, no_override_since
+from mmviz.confidence.plumbing.own_settings import own_settings
+from mmviz.confidence.sets import ConfidenceSet, OwnSet, RidgeEllipsoid, as_set
+from mmviz.confidence.summary import Summary, checked_blocks, without_cached_ridges
 
 FORM = ("start", "update", "confidence_set")
 
@@ -28,40 +27,44 @@ class Learner:
     """A method's set, kept up to date as rounds arrive, for one run or, if the method is vectorised, a `batch`."""
 
     def __init__(self, method: Any, dimension: int, batch: tuple[int, ...] = (), form: Any = None) -> None:
-        self.method, self.form = method, form_of(method) if form is None else form
+        self.method, self.incremental = method, incremental_version(method) if form is None else form
         self.summary = Summary.empty(dimension, batch, getattr(method, "_negligible", 0.0))
         self.batch = batch
-        self.earlier: Any = None
+        self.checkpoint: Any = None
         """What the method's short cut keeps of an earlier round."""
-        self._short_cut = self.form._short_cut if speaks_for(self.form, "_short_cut", "confidence_set") else None
+        self._short_cut = (
+            self.incremental._short_cut if no_override_since(self.incremental, "_short_cut", "confidence_set") else None
+        )
         self._current: ConfidenceSet | None = None
 
     @cached_property
     def state(self) -> Any:
         """The form's state. It is started on first use, so that loading a saved agent does not restart its method."""
-        return self.form.start(self.summary.dimension, self.batch)
+        return self.incremental.start(self.summary.dimension, self.batch)
 
     def observe(self, features: Array, rewards: Array) -> None:
         """Take in the checked rounds (..., n, d) and (..., n). If the method refuses them, nothing changes."""
-        self.state = self.form.update(self.state, features.copy(), rewards.copy())  # the method's own to keep or change
+        self.state = self.incremental.update(
+            self.state, features.copy(), rewards.copy()
+        )  # the method's own to keep or change
         self.summary, self._current = self.summary.after(features, rewards), None
-        self.earlier = self.earlier and self.earlier.after(features, rewards)
+        self.checkpoint = self.checkpoint and self.checkpoint.after(features, rewards)
 
     def extend(self, features: NDArray[Any], rewards: NDArray[Any]) -> None:
         """`observe`, for any number of rounds whose values are still unchecked."""
-        if isinstance(self.form, Refitting):  # it keeps them all anyway
+        if isinstance(self.incremental, Refitting):  # it keeps them all anyway
             return self.observe(inputs.finite(features, "features"), inputs.finite(rewards, "rewards"))
         for block in checked_blocks(features, rewards):
             self.observe(*block)
 
     def confidence_set(self) -> ConfidenceSet:
         """The set after the rounds so far. Asking for it changes nothing about later rounds."""
-        return self.checked(self.form.confidence_set(self.summary._fresh(), self.state))
+        return self.checked(self.incremental.confidence_set(without_cached_ridges(self.summary), self.state))
 
     def current(self) -> ConfidenceSet:
         """The same set, to play by in this round, at O(d²) wherever the method allows."""
         if self._current is None:
-            self._current = self._short_cut(self) if self._short_cut else self.set_of(self.form)
+            self._current = self._short_cut(self) if self._short_cut else self.set_of(self.incremental)
         return self._current
 
     def set_of(self, form: Any) -> ConfidenceSet:
@@ -124,30 +127,32 @@ def has_kernel(method: Any) -> bool:
 
 def needs_only_summary(method: Any) -> bool:
     """Whether the method's set follows from the `Summary` alone."""
-    return form_of(method) is method and getattr(method, "_is_stateless", False)
+    return incremental_version(method) is method and getattr(method, "_is_stateless", False)
 
 
-def is_stateless(method: Any) -> bool:
+def takes_rounds_at_once(method: Any) -> bool:
     """Whether the set depends neither on a state nor on t, so that one batch can hold its sets after many rounds.
 
     The `count` of such a batch is an array. A user's code is promised a whole number, so it never qualifies.
     """
-    if not (needs_only_summary(method) and speaks_for(method, "_ignores_count", "confidence_set")):
+    if not (needs_only_summary(method) and is_vectorised(method)):
+        return False
+    if not no_override_since(method, "_ignores_count", "confidence_set"):
         return False
     mixture = getattr(method, "mixture", None)
-    return mixture is None or speaks_for(mixture, "_ignores_count", "terms")
+    return mixture is None or no_override_since(mixture, "_ignores_count", "terms")
 
 
-def has_form(method: Any) -> bool:
+def has_incremental_steps(method: Any) -> bool:
     """Whether the method has all three members of the incremental form."""
     return all(callable(getattr(method, name, None)) for name in FORM)
 
 
 def _is_incremental(method: Any) -> bool:
-    return has_form(method) and not has_own_fit(method)
+    return has_incremental_steps(method) and not has_own_fit(method)
 
 
-def form_of(method: Any) -> Any:
+def incremental_version(method: Any) -> Any:
     """The method's incremental form. A user's own `fit` is honoured instead, so that every route gives its answer."""
     if not _is_incremental(method):
         return Refitting(method)

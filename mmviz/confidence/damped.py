@@ -17,10 +17,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from mmviz.confidence._forecasts import Forecasts, forecasts
-from mmviz.confidence._spectra import condense
-from mmviz.confidence.arrays import matvec
-from mmviz.confidence.inputs import Array
+from mmviz.confidence.numerics.arrays import matvec
+from mmviz.confidence.numerics.forecasts import Forecasts, forecasts
+from mmviz.confidence.numerics.spectra import condense
+from mmviz.confidence.plumbing.inputs import Array
 from mmviz.confidence.summary import SPARE_ROWS, Ridge, Summary
 
 CAUTION = 3
