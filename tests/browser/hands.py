@@ -3,6 +3,7 @@
 import re
 import time
 
+import numpy as np
 import pytest
 
 import mmviz as mv
@@ -137,6 +138,10 @@ def assert_page_shows(page, explorer):
     settle(page)
     drawn = page.locator(PLOT).first.evaluate("plot => plot.data.map(({ x, y }) => [[...x], [...y]])")
     for points, trace in zip(drawn, explorer.view.scene.spec()["data"], strict=True):
+        if "z" in trace:  # the order of a solid's points depends on the signs of eigenvectors, which are arbitrary
+            extents = np.nanmax(points, axis=1), np.nanmax([trace["x"], trace["y"]], axis=1)
+            assert extents[0] == pytest.approx(extents[1], abs=1e-3)
+            continue
         assert points[0] + points[1] == pytest.approx([*trace["x"], *trace["y"]], rel=1e-6, abs=1e-6, nan_ok=True)
 
 

@@ -11,7 +11,7 @@ const PLOTLY_TRIES = 3;
 const isExported = (feed) => feed.comm_live === false && !("kernel" in feed.widget_manager);
 
 // When a notebook's tab is closed, its widgets lose their kernel for good. If it is opened again, it makes new ones.
-const isAbandoned = (feed) => Boolean(feed.widget_manager.isDisposed);
+const isAbandoned = (feed) => feed.widget_manager.kernel === null;
 
 function jupyterCarrier(model, feed, signal) {
   const carrier = new EventTarget();
