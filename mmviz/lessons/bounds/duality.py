@@ -93,9 +93,8 @@ class Duality(DataExplorer):
 
     def make_controls(self) -> dict[str, Control]:
         made = self.assumptions("alpha", "B", "sigma", "delta", "c")
-        made |= self.example_only(
-            {name: Stored(made[name].value, made[name].check) for name in ("sigma", "delta", "c")}
-        )
+        if not self.log:  # the example has no sliders for these
+            made |= {name: Stored(made[name].value) for name in ("sigma", "delta", "c")}
         made["tied"] = Stored(True)  # α starts at σ²/c, and moving it alone is the whole point
         action = self.action_control(1.7, "The action whose upper bound is wanted")
         return made | {"action": action, "t": self.round_control()}

@@ -101,7 +101,8 @@ class Ellipsoids(DataExplorer):
     def make_controls(self) -> dict[str, Control]:
         # A user's data need a slider for every setting; the example can do with fewer.
         made = self.assumptions("alpha", "B", "sigma", "delta", "c")
-        made |= self.example_only({name: Stored(made[name].value, made[name].check) for name in ("delta", "c")})
+        if not self.log:  # the example has no sliders for these
+            made |= {name: Stored(made[name].value) for name in ("delta", "c")}
         alpha = controls.log_slider("α", 2.0, 1e-3, 1e3, "The weight of the norm constraint")
         made |= self.example_only({"alpha": alpha, "tied": Stored(False)})
         made["t"] = self.round_control()
