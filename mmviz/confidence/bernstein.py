@@ -21,8 +21,20 @@ from mmviz.confidence.plumbing import inputs
 from mmviz.confidence.plumbing.inputs import Array
 from mmviz.confidence.summary import Summary
 
-CAUTION, LARGEST_LOSS = 1.5, 0.8  # λ = min(1/(1.5v + w), 0.8/w)
-WAIT, FEWEST_ROUNDS, GROWTH = 16, 32, 1.25  # the rounds before the first bet, and between renewals
+# The bet is λ = min(1/(CAUTION·v + w), LARGEST_LOSS/w), for the variance v and the exposure w.
+CAUTION = 1.5
+LARGEST_LOSS = 0.8
+SMALLEST_LOSS = 1e-4  # below this k, κ(k) would lose its digits; a larger k is always safe
+
+# A renewal works out the bets' set, the forecaster and the variance afresh. They stay fixed until the next one.
+ROUNDS_BEFORE_BETTING = 16
+FEWEST_ROUNDS = 32  # between two renewals
+GROWTH = 1.25  # of the number of rounds, from one renewal to the next
+
+# The multiple α of the ball that makes H positive definite.
+NEGATIVE_MARGIN = 1.1  # times the size of H's most negative eigenvalue
+LEAST_BALL_WEIGHT = 0.01  # of αB²
+ROUNDING = 1e-13  # as a share of a matrix's entries
 
 
 class _Bets(NamedTuple):
@@ -30,16 +42,21 @@ class _Bets(NamedTuple):
 
     rounds: int
     matrix: Array
+    """H."""
     slope: Array
+    """g."""
     constant: Array
+    """c."""
     squared_errors: Array
+    """Σe² over the rounds that were bet on."""
     moments: Array
     """Φᵀ[Φ r], for the forecasts."""
     # The rest stays as it is until the next renewal.
     renewal: int
+    """The number of rounds at which the next renewal comes."""
     centre: Array
     axes: Array
-    """Of the bets' set at the last renewal, in rows."""
+    """The semi-axes of the bets' set at the last renewal, in rows."""
     forecaster: Array
     """Ridge regression's estimate."""
     variance: Array
@@ -47,6 +64,8 @@ class _Bets(NamedTuple):
 
 
 class _State(NamedTuple):
+    """What `Bernstein` keeps of the rounds: the state of its `Combined` half, and its own bets."""
+
     combined: Any
     bets: _Bets
 
@@ -86,7 +105,8 @@ class Bernstein(Method):
     vectorised = True
 
     def __init__(self, low: float, high: float, B: float, delta: float) -> None:
-        low, high = inputs.real(low, "low"), inputs.real(high, "high")
+        low = inputs.real(low, "low")
+        high = inputs.real(high, "high")
         inputs.set_fields(self, low=low, high=high)
         super().__init__(inputs.positive(high - low, "high - low") / 2, B, delta)
 
@@ -109,38 +129,43 @@ class Bernstein(Method):
 
     @property
     def _combined(self) -> Combined:
+        """The `Combined` method that gets the other half of δ."""
         return Combined(self.sigma, self.B, self.delta / 2)
 
     def start(self, dimension: int, batch: tuple[int, ...]) -> _State:
-        zero, vector, matrix = np.zeros(batch), np.zeros((*batch, dimension)), np.zeros((*batch, dimension, dimension))
+        zero = np.zeros(batch)
+        zero_vector = np.zeros((*batch, dimension))
+        zero_matrix = np.zeros((*batch, dimension, dimension))
         bets = _Bets(
-            0,
-            matrix,
-            vector,
-            zero,
-            zero,
-            np.zeros((*batch, dimension, dimension + 1)),
-            WAIT,
-            vector,
-            matrix,
-            vector,
-            zero + np.inf,
+            rounds=0,
+            matrix=zero_matrix,
+            slope=zero_vector,
+            constant=zero,
+            squared_errors=zero,
+            moments=np.zeros((*batch, dimension, dimension + 1)),
+            renewal=ROUNDS_BEFORE_BETTING,
+            centre=zero_vector,
+            axes=zero_matrix,
+            forecaster=zero_vector,
+            variance=zero + np.inf,
         )
         return _State(self._combined.start(dimension, batch), bets)
 
     def update(self, state: _State, features: Array, rewards: Array) -> _State:
-        (combined, bets), first = state, state.bets.rounds
+        combined, bets = state
+        first = bets.rounds
         self._refuse_impossible_rounds(features, rewards, first)
         while bets.rounds < first + rewards.shape[-1]:
             rows = slice(bets.rounds - first, bets.renewal - first)
             bets = self._bet(bets, features[..., rows, :], rewards[..., rows])
-            bets = self._renewed(bets) if bets.rounds == bets.renewal else bets
+            if bets.rounds == bets.renewal:
+                bets = self._renewed(bets)
         return _State(self._combined.update(combined, features, rewards), bets)
 
     def confidence_set(self, summary: Summary, state: _State) -> Intersection:
         s, basis, shift, squared_radius = self._ellipsoid(state.bets)
         y = s * matvec(basis, state.bets.centre + shift)
-        weighted = Summary._from_spectrum(s, basis, y, 0 * squared_radius, summary.count)
+        weighted = Summary._from_spectrum(s, basis, y, np.zeros_like(squared_radius), summary.count)
         part = with_floor(weighted, {"bets": squared_radius}, self.B, summary, -math.log(self.delta))
         return Intersection({**self._combined.confidence_set(summary, state.combined).parts, "Bernstein": part})
 
@@ -166,48 +191,84 @@ class Bernstein(Method):
             )
 
     def _bet(self, bets: _Bets, features: Array, rewards: Array) -> _Bets:
-        """Rounds that all come before the next renewal."""
-        mean, reach = matvec(features, bets.centre), np.linalg.norm(features @ bets.axes.mT, axis=-1)
-        lo, hi = np.clip([mean - reach, mean + reach], self.low, self.high)
-        f = np.clip(matvec(features, bets.forecaster), lo, hi)
-        w = np.maximum((hi - f) * (self.high - f), (f - lo) * (f - self.low))
-        size = 1 / np.maximum(CAUTION * bets.variance[..., None] + w, w / LARGEST_LOSS)
-        k, e, offset = np.maximum(size * w, 1e-4), rewards - f, f - mean  # a larger k is safe, and spares κ its digits
-        h = size - (-np.log1p(-k) - k) * (size * e / k) ** 2
+        """Return the bets after some rounds, which must all come before the next renewal."""
+        centre_mean = matvec(features, bets.centre)
+        least_mean, greatest_mean = self._plausible_means(bets, features, centre_mean)
+        forecast = np.clip(matvec(features, bets.forecaster), least_mean, greatest_mean)  # f
+        error = rewards - forecast  # e
+
+        exposure = self._exposure(forecast, least_mean, greatest_mean)  # w
+        bet = 1 / np.maximum(CAUTION * bets.variance[..., None] + exposure, exposure / LARGEST_LOSS)  # λ
+        worst_loss = np.maximum(bet * exposure, SMALLEST_LOSS)  # k
+        weight = bet - _kappa(worst_loss) * (bet * error) ** 2  # h = λ − κλ²e²
+
+        # With m − f = φᵀΔ − offset, multiply out h(m − f)² − λe(m − f) into its shares of H, g and c.
+        offset = forecast - centre_mean
+        matrix = features.mT @ (weight[..., None] * features)
+        slope = vecmat(weight * offset + bet * error / 2, features)
+        constant = np.vecdot(weight * offset + bet * error, offset)
+
+        is_betting = bets.rounds >= ROUNDS_BEFORE_BETTING
+        squared_errors = np.vecdot(error, error) if is_betting else 0.0
+        moments = features.mT @ np.concatenate([features, rewards[..., None]], axis=-1)
         return bets._replace(
             rounds=bets.rounds + rewards.shape[-1],
-            matrix=bets.matrix + features.mT @ (h[..., None] * features),
-            slope=bets.slope + vecmat(h * offset + size * e / 2, features),
-            constant=bets.constant + np.vecdot(h * offset + size * e, offset),
-            squared_errors=bets.squared_errors + np.vecdot(e, e) * (bets.rounds >= WAIT),
-            moments=bets.moments + features.mT @ np.concatenate([features, rewards[..., None]], axis=-1),
+            matrix=bets.matrix + matrix,
+            slope=bets.slope + slope,
+            constant=bets.constant + constant,
+            squared_errors=bets.squared_errors + squared_errors,
+            moments=bets.moments + moments,
         )
 
+    def _plausible_means(self, bets: _Bets, features: Array, centre_mean: Array) -> Array:
+        """Return the least and the greatest mean m that each round can have, by the bets' set at the last renewal."""
+        half_width = np.linalg.norm(features @ bets.axes.mT, axis=-1)
+        return np.clip([centre_mean - half_width, centre_mean + half_width], self.low, self.high)
+
+    def _exposure(self, forecast: Array, least_mean: Array, greatest_mean: Array) -> Array:
+        """Return w, the largest (m − f)(r − f) of any plausible mean and possible reward. A bet loses at most λw."""
+        if_too_low = (greatest_mean - forecast) * (self.high - forecast)
+        if_too_high = (forecast - least_mean) * (forecast - self.low)
+        return np.maximum(if_too_low, if_too_high)
+
     def _renewed(self, bets: _Bets) -> _Bets:
+        """Return the same wealth, counted from its set's present centre, with new axes, forecaster and variance."""
         s, basis, shift, squared_radius = self._ellipsoid(bets)
         slope = bets.slope - matvec(bets.matrix, shift)
+        semi_axes = np.maximum(squared_radius, 0)[..., None] ** 0.5 / s
         # Any forecast keeps the guarantee, so V may be nudged to stay invertible whatever the features' scales.
+        dimension = s.shape[-1]
         gram = bets.moments[..., :-1]
-        penalised = gram + np.eye(s.shape[-1]) * (self.regulariser(s.shape[-1]) + 1e-13 * gram)
+        penalised = gram + np.eye(dimension) * (self.regulariser(dimension) + ROUNDING * gram)
         return bets._replace(
             slope=slope,
             constant=bets.constant - np.vecdot(bets.slope + slope, shift),
             renewal=max(int(GROWTH * bets.rounds), bets.rounds + FEWEST_ROUNDS),
             centre=bets.centre + shift,
-            axes=(np.maximum(squared_radius, 0)[..., None] ** 0.5 / s)[..., None] * basis,
+            axes=semi_axes[..., None] * basis,
             forecaster=np.asarray(np.linalg.solve(penalised, bets.moments[..., -1:]))[..., 0],
-            variance=(self.sigma**2 + bets.squared_errors) / (1 + bets.rounds - WAIT),
+            variance=(self.sigma**2 + bets.squared_errors) / (1 + bets.rounds - ROUNDS_BEFORE_BETTING),
         )
 
     def _ellipsoid(self, bets: _Bets) -> tuple[Array, Array, Array, Array]:
-        """s, Qᵀ, a shift and R², such that every θ of the set has ‖s·Qᵀ(Δ − shift)‖ ≤ R.
+        """Return s, Qᵀ, a shift and R², such that every θ whose wealth is below 2/δ has ‖s·Qᵀ(Δ − shift)‖ ≤ R.
 
         A click has h < 0, so H need not be positive definite. Adding α(‖θ‖² − B²), which is at most 0, makes it so.
         That term is always added, with a small α even when H is positive definite already.
         """
         values, vectors = np.linalg.eigh(bets.matrix)
-        alpha = 1.1 * np.maximum(-values[..., 0], 0) + 1e-13 * abs(values[..., -1]) + 0.01 / self.B**2
-        s, basis = np.sqrt(values[..., ::-1] + alpha[..., None]), vectors.mT[..., ::-1, :]
+        most_negative = np.maximum(-values[..., 0], 0)
+        alpha = NEGATIVE_MARGIN * most_negative + ROUNDING * abs(values[..., -1]) + LEAST_BALL_WEIGHT / self.B**2
+        s = np.sqrt(values[..., ::-1] + alpha[..., None])
+        basis = vectors.mT[..., ::-1, :]
+
+        # Complete the square in Δ.
         y = matvec(basis, bets.slope - alpha[..., None] * bets.centre) / s
-        room = math.log(2 / self.delta) + alpha * (self.B**2 - np.vecdot(bets.centre, bets.centre))
-        return s, basis, vecmat(y / s, basis), room - bets.constant + np.vecdot(y, y)
+        shift = vecmat(y / s, basis)
+        threshold = math.log(2 / self.delta) + alpha * (self.B**2 - np.vecdot(bets.centre, bets.centre))
+        return s, basis, shift, threshold - bets.constant + np.vecdot(y, y)
+
+
+def _kappa(worst_loss: Array) -> Array:
+    """Return κ(k) = (−ln(1−k) − k)/k², the price of a bet's square when it can lose the share k of the wealth."""
+    return (-np.log1p(-worst_loss) - worst_loss) / worst_loss**2

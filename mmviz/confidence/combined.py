@@ -23,9 +23,13 @@ from mmviz.confidence.summary import Summary, confidence_term
 PENALTIES = {"centred 1": 1.0, "centred 30": 30.0, "centred 900": 900.0}
 """Each centred mixture's α, in units of the first round's ‖φ‖²."""
 SHARES = {"CMM": 1 / 2, **dict.fromkeys(PENALTIES, 1 / 24), "damped": 3 / 8}
+"""Each part's share of δ."""
+CMM_PART = 0  # its place among the parts
 
 
 class _State(NamedTuple):
+    """What `Combined` keeps of the rounds, beyond their summary."""
+
     unit: Array
     """‖φ‖² of the first round in which that is not 0. It is known before any reward is bet on."""
     bets: DampedBets
@@ -93,6 +97,7 @@ class Combined(Method):
 
     @property
     def _cmm(self) -> CMM:
+        """The method that gives the part "CMM", with its share of δ."""
         return CMM(self.sigma, self.B, SHARES["CMM"] * self.delta)
 
     def start(self, dimension: int, batch: tuple[int, ...]) -> _State:
@@ -101,34 +106,51 @@ class Combined(Method):
     def update(self, state: _State, features: Array, rewards: Array) -> _State:
         unit = state.unit
         if not unit.all() and rewards.shape[-1]:
-            first = np.take_along_axis(features, features.any(axis=-1).argmax(axis=-1)[..., None, None], axis=-2)
-            size = np.maximum((first**2).sum(axis=(-2, -1)), LARGEST**-2) * first.any(axis=(-2, -1))
-            unit = np.where(unit > 0, unit, size)
+            unit = np.where(unit > 0, unit, _first_squared_length(features))
         return _State(unit, state.bets.after(features, rewards))
 
     def confidence_set(self, summary: Summary, state: _State) -> Intersection:
-        parts, unit = {"CMM": self._cmm.confidence_set(summary, None)}, np.where(state.unit > 0, state.unit, 1)
-        s, basis, y, rss = summary._factorised()
+        parts = {"CMM": self._cmm.confidence_set(summary, None)}
+        unit = np.where(state.unit > 0, state.unit, 1)
         for name, penalty in PENALTIES.items():
-            # ‖Φᵀ(r − Φθ)‖ in the norm of (V+αI)⁻¹ is ‖h·(s·θ − y)‖ in the singular basis, with h = s/√(s²+α).
-            gains = s**2 / (penalty * unit[..., None])
-            h, complexity = np.sqrt(gains / (1 + gains)), self.sigma**2 * np.log1p(gains).sum(axis=-1)
-            shrunk = Summary._from_spectrum(h * s, basis, h * y, 0 * rss, summary.count)
-            parts[name] = DoubleEllipsoid(shrunk, {"complexity": complexity, **self._share(name)}, self.B)
-        spectrum = spectrum_of(state.bets.rows, summary.count, self._negligible)
-        weighted = Summary._from_spectrum(*spectrum, summary.count)
-        terms = {"forecast_loss": state.bets.forecast_loss, **self._share("damped")}
-        parts["damped"] = with_floor(weighted, terms, self.B, summary, confidence_term(self.sigma, self.delta))
+            parts[name] = self._centred_part(name, summary, alpha=penalty * unit)
+        parts["damped"] = self._damped_part(summary, state.bets)
         return Intersection(parts)
 
+    def _centred_part(self, name: str, summary: Summary, alpha: Array) -> DoubleEllipsoid:
+        """Return the θ whose ‖Φᵀ(r − Φθ)‖², in the norm of (V+αI)⁻¹, is at most σ² ln det(I + V/α) + 2σ² ln(1/δ′)."""
+        s, basis, y, rss = summary._factorised()
+        gains = s**2 / alpha[..., None]
+        complexity = self.sigma**2 * np.log1p(gains).sum(axis=-1)
+        # In the singular basis, that norm is ‖shrinkage·(s·θ − y)‖, with shrinkage = s/√(s²+α).
+        shrinkage = np.sqrt(gains / (1 + gains))
+        shrunk = Summary._from_spectrum(shrinkage * s, basis, shrinkage * y, np.zeros_like(rss), summary.count)
+        return DoubleEllipsoid(shrunk, {"complexity": complexity, **self._share(name)}, self.B)
+
+    def _damped_part(self, summary: Summary, bets: DampedBets) -> DoubleEllipsoid:
+        """Return the θ with Σ h(φᵀθ − z)² ≤ Σ h(f − z)² + 2σ² ln(1/δ′), enlarged to its floor."""
+        spectrum = spectrum_of(bets.rows, summary.count, self._negligible)
+        weighted = Summary._from_spectrum(*spectrum, summary.count)
+        terms = {"forecast_loss": bets.forecast_loss, **self._share("damped")}
+        return with_floor(weighted, terms, self.B, summary, confidence_term(self.sigma, self.delta))
+
     def _share(self, part: str) -> dict[str, float]:
+        """Return the term 2σ² ln(1/δ′) of a part's squared radius, where δ′ is that part's share of δ."""
         return {"confidence": confidence_term(self.sigma, SHARES[part] * self.delta)}
+
+
+def _first_squared_length(features: Array) -> Array:
+    """Return ‖φ‖² of each run's first round whose features are not all 0; or 0, if there is no such round."""
+    first_index = features.any(axis=-1).argmax(axis=-1)
+    first = np.take_along_axis(features, first_index[..., None, None], axis=-2)
+    squared_length = np.maximum((first**2).sum(axis=(-2, -1)), LARGEST**-2)
+    return np.where(first.any(axis=(-2, -1)), squared_length, 0.0)
 
 
 def with_floor(
     weighted: Summary, terms: dict[str, Any], B: float, plain: Summary, confidence: float
 ) -> DoubleEllipsoid:
-    """A part that pays for its forecasts' errors, enlarged where need be to hold an ellipsoid around least squares.
+    """Return the set of the `weighted` rounds, enlarged where need be to hold an ellipsoid around least squares.
 
     In a sorted log the forecasts beat every fixed θ, and the part comes out too small or in the wrong place. Least
     squares ignores the order. The ellipsoid around it has the part's own shape, and the squared radius `confidence`,
@@ -160,47 +182,59 @@ class Intersection(ConfidenceSet):
 
     @property
     def dimension(self) -> int:
+        """The number of features, d."""
         return self.summary.dimension
 
     @property
     def summary(self) -> Summary:
+        """The summary of the rounds as they were given, with no weights."""
         return self._parts["CMM"].summary
 
     @cached_property
     def _stack(self) -> DoubleEllipsoid:
         """The parts as one batch, (parts, ...), so that one call of the solver serves them all."""
-        fields = [(*part.summary._factorised()[:3], part.squared_data_radius) for part in self._parts.values()]
-        singular, basis, projected, squared = map(np.array, zip(*fields, strict=True))
-        data = Summary._from_spectrum(singular, basis, projected, 0 * squared, self.summary.count)
+        parts = self._parts.values()
+        singular = np.array([part.summary.singular for part in parts])
+        basis = np.array([part.summary.basis for part in parts])
+        projected = np.array([part.summary.projected for part in parts])
+        squared = np.array([part.squared_data_radius for part in parts])
+        data = Summary._from_spectrum(singular, basis, projected, np.zeros_like(squared), self.summary.count)
         return DoubleEllipsoid(data, {"radius": squared}, self._parts["CMM"].B)
 
     def _upper(self, queries: Array) -> Array:
+        """Return the least of the parts' upper bounds."""
         return self._stack._upper(queries).min(axis=0)
 
     def _interval(self, queries: Array) -> tuple[Array, Array]:
+        """Return the best of the parts' lower and upper bounds."""
         # Bounds that truly cross make the set empty. Where parts only touch, rounding can still cross them.
         lower, upper = super()._interval(queries)
         return np.minimum(lower, upper), upper
 
     def _upper_and_gradient(self, queries: Array) -> tuple[Array, Array]:
+        """Return the least upper bound, and the maximiser in the part that gives it."""
         bounds, thetas = self._stack._upper_and_gradient(queries)
-        return bounds.min(axis=0), np.take_along_axis(thetas, bounds.argmin(axis=0)[None, ..., None], axis=0)[0]
+        tightest = bounds.argmin(axis=0)[None, ..., None]
+        return bounds.min(axis=0), np.take_along_axis(thetas, tightest, axis=0)[0]
 
     def _screen(self, queries: Array) -> Array | None:
+        """Return the least of the parts' cheap upper bounds, if they have any."""
         cheap = self._stack._screen(queries)
         return None if cheap is None else cheap.min(axis=0)
 
     def _contains(self, thetas: Array) -> Mask:
+        """Return whether every part holds θ."""
         return np.all([part._contains(thetas) for part in self._parts.values()], axis=0)
 
     @cached_property
     def _empty(self) -> Mask:
+        """Whether the parts have no point in common, for each run."""
         stack = self._stack
         is_empty = np.array(stack._empty.any(axis=0))
         # Parts can also miss each other with none of them empty. One point that they all hold rules that out, and
         # the point of the ball that fits the rounds best is nearly always such a point.
         best_fits, _ = stack._best_fit
-        best_fit = stack.B * vecmat(best_fits[0], stack.summary.basis[0])
+        best_fit = stack.B * vecmat(best_fits[CMM_PART], stack.summary.basis[CMM_PART])
         is_in_doubt = ~is_empty & ~stack._contains(best_fit).all(axis=0)
         for run in np.argwhere(is_in_doubt):
             *_, constraints = self._constraints(tuple(run))
@@ -215,16 +249,19 @@ class Intersection(ConfidenceSet):
         """
         stack = self._stack
         s, y, basis = (array[:, *run] for array in (*stack._scaled, stack.summary.basis))
-        axes = basis[0] * (stack.B / np.hypot(1, s[0]))[:, None]
-        centre = (s[0] / np.hypot(1, s[0]) * y[0]) @ axes
+        stretch = np.hypot(1, s[CMM_PART])
+        axes = basis[CMM_PART] * (stack.B / stretch)[:, None]
+        centre = (s[CMM_PART] / stretch * y[CMM_PART]) @ axes
         rows = np.array([*(s[..., None] * basis), np.eye(self.dimension)]) / stack.B
         targets = np.vstack([y, np.zeros(self.dimension)])
         return centre, axes, (rows @ axes.T, targets - rows @ centre)
 
     def _trace(self, plane: list[int]) -> tuple[Array, float]:
+        """Return the outline and the area of the true intersection, projected on two coordinates."""
         centre, axes, constraints = self._constraints()
         shape = axes.T[plane]
-        points = convex(lambda directions: farthest(*constraints, directions @ shape) @ shape.T, shape)[0]
+        points, _ = convex(lambda directions: farthest(*constraints, directions @ shape) @ shape.T, shape)
         # A corner is found many times, each a hair apart, and `convex` takes those hairs for edges and loses its order.
-        points = points[np.argsort(np.arctan2(*(points - points.mean(axis=0)).T[::-1]))]
+        x, y = (points - points.mean(axis=0)).T
+        points = points[np.argsort(np.arctan2(y, x))]
         return centre[plane] + np.vstack([points, points[:1]]), polygon_area(points)

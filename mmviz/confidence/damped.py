@@ -12,7 +12,6 @@ A weighted loss against an online forecaster is the form of Emmenegger, Mutný a
 Sets for Sequential Decision Making" (NeurIPS 2023). The rule for u is this project's own.
 """
 
-from functools import reduce
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -23,7 +22,7 @@ from mmviz.confidence.numerics.spectra import condense
 from mmviz.confidence.plumbing.inputs import Array
 from mmviz.confidence.summary import SPARE_ROWS, Ridge, Summary
 
-CAUTION = 3
+CAUTION = 3  # the factor on σ̂ in the rule for u
 
 
 class DampedBets(NamedTuple):
@@ -31,7 +30,7 @@ class DampedBets(NamedTuple):
 
     sigma: float
     forecaster: Ridge
-    """Its `log_det` is not kept up."""
+    """The ridge regression that makes the forecasts. Its `log_det` is not updated."""
     rounds: Array
     """The number of rounds whose features were not all 0."""
     residual_rows: Array
@@ -41,8 +40,14 @@ class DampedBets(NamedTuple):
 
     @classmethod
     def start(cls, sigma: float, alpha: float, dimension: int, batch: tuple[int, ...]) -> Self:
-        rows, zero = np.empty((*batch, 0, dimension + 1)), np.zeros(batch)
-        return cls(sigma, Summary.empty(dimension, batch).ridge(alpha), zero, rows, zero)
+        """Return the bets before any round, whose forecaster has the regulariser α."""
+        return cls(
+            sigma=sigma,
+            forecaster=Summary.empty(dimension, batch).ridge(alpha),
+            rounds=np.zeros(batch),
+            residual_rows=np.empty((*batch, 0, dimension + 1)),
+            forecast_loss=np.zeros(batch),
+        )
 
     @property
     def rows(self) -> Array:
@@ -50,37 +55,50 @@ class DampedBets(NamedTuple):
         return _less_prediction(self.residual_rows, -self.forecaster.centre)
 
     def after(self, features: Array, rewards: Array) -> "DampedBets":
-        """After the further rounds (..., t, d) and (..., t)."""
-        return reduce(DampedBets._with_block, forecasts(self.forecaster, features, rewards), self)
+        """Return the bets after the further rounds (..., t, d) and (..., t)."""
+        bets = self
+        for block in forecasts(self.forecaster, features, rewards):
+            bets = bets._with_block(block)
+        return bets
 
     def _with_block(self, block: Forecasts) -> "DampedBets":
-        features, rewards, errors, uncertainty, _, forecaster = block
-        counted = np.asarray(features.any(axis=-1), float)
-        errors = errors * counted
-        losses = errors**2 / (1 + uncertainty**2)
-        noise = np.sqrt(_running(self.forecaster.loss, losses) / np.maximum(_running(self.rounds, counted), 1))
-        u = self.sigma / (self.sigma + np.maximum(self.sigma, CAUTION * noise) * uncertainty)
-        root_weight, shortfall = np.sqrt(u * (2 - u)), errors / (2 - u)
-        targets = (rewards - errors + shortfall) * counted
-        rows = root_weight[..., None] * np.concatenate([features, targets[..., None]], axis=-1)
-        earlier = _less_prediction(self.residual_rows, forecaster.centre - self.forecaster.centre)
-        rows = np.concatenate([earlier, _less_prediction(rows, forecaster.centre)], axis=-2)
+        """Return the bets after a block of rounds with their forecasts, by the formulas at the top of this file."""
+        is_counted = block.features.any(axis=-1)  # a round whose features are all 0 says nothing about θ
+        errors = np.where(is_counted, block.errors, 0.0)  # r − f
+
+        losses = errors**2 / (1 + block.uncertainty**2)  # what each round adds to the ridge loss
+        loss_before = _running(self.forecaster.loss, losses)
+        rounds_before = _running(self.rounds, np.asarray(is_counted, dtype=float))
+        noise = np.sqrt(loss_before / np.maximum(rounds_before, 1))  # σ̂
+
+        u = self.sigma / (self.sigma + np.maximum(self.sigma, CAUTION * noise) * block.uncertainty)
+        root_weight = np.sqrt(u * (2 - u))  # √h
+        shortfall = errors / (2 - u)  # z − f
+        targets = np.where(is_counted, block.rewards - errors + shortfall, 0.0)  # z
+
+        # Measure the old rows and the new ones from the forecaster's latest estimate.
+        estimate = block.ridge.centre
+        old_rows = _less_prediction(self.residual_rows, estimate - self.forecaster.centre)
+        new_rows = root_weight[..., None] * np.concatenate([block.features, targets[..., None]], axis=-1)
+        rows = np.concatenate([old_rows, _less_prediction(new_rows, estimate)], axis=-2)
+        if rows.shape[-2] > 2 * rows.shape[-1] + SPARE_ROWS:
+            rows = condense(rows)
         return DampedBets(
-            self.sigma,
-            forecaster._replace(loss=self.forecaster.loss + losses.sum(axis=-1)),
-            self.rounds + counted.sum(axis=-1),
-            condense(rows) if rows.shape[-2] > 2 * rows.shape[-1] + SPARE_ROWS else rows,
-            self.forecast_loss + ((root_weight * shortfall) ** 2).sum(axis=-1),
+            sigma=self.sigma,
+            forecaster=block.ridge._replace(loss=self.forecaster.loss + losses.sum(axis=-1)),
+            rounds=self.rounds + is_counted.sum(axis=-1),
+            residual_rows=rows,
+            forecast_loss=self.forecast_loss + ((root_weight * shortfall) ** 2).sum(axis=-1),
         )
 
 
 def _less_prediction(rows: Array, theta: Array) -> Array:
-    """[Φ, z − Φθ] from [Φ z]."""
+    """Return the rows [Φ, z − Φθ], given the rows [Φ z]."""
     shifted = rows.copy()
     shifted[..., -1] -= matvec(rows[..., :-1], theta)
     return shifted
 
 
 def _running(start: Array, steps: Array) -> Array:
-    """The total before each step."""
+    """Return the running total before each of the `steps`, which begins at `start`."""
     return np.cumsum(np.concatenate([start[..., None], steps[..., :-1]], axis=-1), axis=-1)

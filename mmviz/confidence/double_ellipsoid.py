@@ -17,6 +17,9 @@ from mmviz.confidence.plumbing.inputs import Array, Mask
 from mmviz.confidence.sets import BOUNDARY, FittedSet, RidgeEllipsoid, single_ellipsoid
 from mmviz.confidence.summary import Summary, without_cached_ridges
 
+ENDLESS_REACH = 100  # how long an endless axis is drawn, in units of B
+ROUNDING = 1e-12  # an entry of a unit vector that is smaller than this counts as 0
+
 
 @dataclass(frozen=True, eq=False, init=False)
 class DoubleEllipsoid(FittedSet):
@@ -80,6 +83,7 @@ class DoubleEllipsoid(FittedSet):
 
     @cached_property
     def _empty(self) -> Mask:
+        """Whether each run's set is empty: even the point of the ball that fits best is outside the data ellipsoid."""
         _, least_error = self._best_fit
         return (self.squared_data_radius <= 0) | (least_error > 1)
 
@@ -101,8 +105,9 @@ class DoubleEllipsoid(FittedSet):
         return self.B / s[0] * least_error**0.5
 
     def _data_semi_axes(self, reach: float | None = None) -> Array:
-        """Along the rows of `summary.basis`. Endless ones are given as `reach` (default 100·B)."""
-        singular, lengths = self.summary.singular, np.full(self.dimension, reach or 100 * self.B)
+        """Return the data ellipsoid's semi-axes along the rows of `summary.basis`, with `reach` for endless ones."""
+        singular = self.summary.singular
+        lengths = np.full(self.dimension, reach or ENDLESS_REACH * self.B)
         return np.divide(self.squared_data_radius**0.5, singular, out=lengths, where=singular > 0)
 
     def data_outline(self, axes: tuple[int, int] = (0, 1), reach: float | None = None) -> Outline:
@@ -129,45 +134,56 @@ class DoubleEllipsoid(FittedSet):
         reach = None if reach is None else inputs.positive(reach, "reach")
         if self.squared_data_radius < 0:
             return Outline(np.empty((0, 2)), 0.0, label)
-        data, semi_axes = self.summary, self._data_semi_axes(reach)
-        endless = data.singular == 0
-        points, area = ellipse(data.least_squares[plane], data.basis.T[plane] * semi_axes)
-        return Outline(points, np.inf if np.any(abs(data.basis[endless][:, plane]) > 1e-12) else area, label)
+        data = self.summary
+        points, area = ellipse(data.least_squares[plane], data.basis.T[plane] * self._data_semi_axes(reach))
+        endless_axes = data.basis[data.singular == 0]
+        is_unbounded = np.any(abs(endless_axes[:, plane]) > ROUNDING)
+        return Outline(points, np.inf if is_unbounded else area, label)
 
     def _contains(self, thetas: Array) -> Mask:
+        """Return whether θ is in both the data ellipsoid and the ball."""
         fits = self.summary.excess_error(thetas) <= BOUNDARY * self.squared_data_radius
         return fits & (np.vecdot(thetas, thetas) <= BOUNDARY * self.B**2)
 
     def _upper(self, queries: Array) -> Array:
+        """Return the exact upper bounds, which `Dual` finds by a search over α."""
         return self._unbatch(self._dual.bounds(self._rotate(queries)))
 
     def _upper_and_gradient(self, queries: Array) -> tuple[Array, Array]:
+        """Return the exact upper bounds, and the θ that attains each."""
         thetas = self._unbatch(self._dual.maximisers(self._rotate(queries)).mT) @ self.summary.basis
         return np.vecdot(thetas, queries), thetas
 
     def _screen(self, queries: Array) -> Array | None:
+        """Return cheap upper bounds from a few values of α; or None, if the exact ones are as cheap."""
         return None if self._dual.is_inside_ball else self._unbatch(self._dual.screen(self._rotate(queries)))
 
     def _trace(self, plane: list[int]) -> tuple[Array, float]:
+        """Return the outline and the area of the set's projection on two coordinates."""
         embed = np.eye(self.dimension)[plane]
-        rough_shape = self.summary.basis.T[plane] / np.hypot(1, self._scaled[0])
-        return convex(lambda directions: self._upper_and_gradient(directions @ embed)[1][:, plane], rough_shape)
+        s, _ = self._scaled
+        rough_shape = self.summary.basis.T[plane] / np.hypot(1, s)
+        return convex(lambda directions: self._maximisers(directions @ embed)[:, plane], rough_shape)
 
     @cached_property
     def _scaled(self) -> tuple[Array, Array]:
+        """The summary's s and y, in the units that make the set ‖s·θ − y‖ ≤ 1 and ‖θ‖ ≤ 1."""
         unit = np.sqrt(np.where(self.squared_data_radius > 0, self.squared_data_radius, 1))[..., None]
         return self.summary.singular * (self.B / unit), self.summary.projected / unit
 
     @cached_property
     def _dual(self) -> Dual:
+        """The solver for the bounds, with all the runs of a batch along one axis."""
         # An empty run is solved as the plain ball, and its answer is not used.
-        return Dual(*((part * ~self._empty[..., None]).reshape(-1, self.dimension) for part in self._scaled))
+        is_empty = self._empty[..., None]
+        s, y = (np.where(is_empty, 0.0, part).reshape(-1, self.dimension) for part in self._scaled)
+        return Dual(s, y)
 
     def _rotate(self, queries: Array) -> Array:
-        """Queries as columns in the singular basis, (m, d, n)."""
+        """Return the queries as `Dual` takes them: as columns in the singular basis, with shape (m, d, n)."""
         rotated = self.summary.basis @ queries.mT
         return rotated.reshape(math.prod(rotated.shape[:-2]), *rotated.shape[-2:])
 
     def _unbatch(self, values: Array) -> Array:
-        """Back to the caller's batch axes, and from units of B."""
+        """Return an answer of `Dual` with the caller's batch axes, and no longer in units of B."""
         return self.B * values.reshape(np.shape(self.squared_data_radius) + values.shape[1:])

@@ -24,7 +24,11 @@ Kernel = Callable[[Array, Array], Array]
 """Points (n, k) and (m, k) in, the (n, m) matrix of kernel values out."""
 
 MAX_KERNEL_ROUNDS = 4_000
-DIAGONAL_BLOCK = 64
+DIAGONAL_BLOCK = 64  # k(x, x) is read from the diagonals of kernel matrices of this size
+GRADIENT_STEP = 1e-5  # as a share of the points' extent along each axis
+NEAR_ROUNDING = 1e3  # an eigenvalue below this many times its rounding error may be lost
+NOISE_MARGIN = 10  # (σ/B)² must then exceed that error by this factor
+INDEFINITE_SHARE = 0.01  # a squared distance below minus this share of k(x, x) is more than rounding
 
 
 @dataclass(frozen=True)
@@ -43,9 +47,11 @@ class Stationary:
             inputs.positive(self.length_scale, "length_scale")
 
     def _squared_distances(self, first: ArrayLike, second: ArrayLike) -> Array:
+        """Check two sets of points, and return the (n, m) squared distances between them, in length scales."""
         inputs.check_labels(second, inputs.check_labels(first, self._columns, "points"), "points")
         rows = inputs.matrix(first, "points")
-        size, others = rows.shape[1], inputs.matrix(second, "points", rows.shape[1])
+        size = rows.shape[1]
+        others = inputs.matrix(second, "points", size)
         if np.size(self.length_scale) not in (1, size):
             raise ValueError(f"length_scale has {np.size(self.length_scale)} entries, but the points have {size} axes")
         # Differences, not the expanded square, which loses nearby points far from the origin.
@@ -103,11 +109,15 @@ class Matern(Stationary):
     def __call__(self, first: ArrayLike, second: ArrayLike) -> Array:
         """The kernel matrix (n, m) of the points (n, k) and (m, k)."""
         r = np.sqrt(2 * self.nu * self._squared_distances(first, second))
-        return (1 + (self.nu > 1) * r + (self.nu > 2) * r**2 / 3) * np.exp(-r)
+        if self.nu == 0.5:
+            return np.exp(-r)
+        if self.nu == 1.5:
+            return (1 + r) * np.exp(-r)
+        return (1 + r + r**2 / 3) * np.exp(-r)
 
 
 def _evaluate(kernel: Kernel, first: Array, second: Array) -> Array:
-    """The kernel matrix of each run, (..., n, k) and (..., m, k) -> (..., n, m)."""
+    """Return the checked kernel matrix of each run, from shapes (..., n, k) and (..., m, k) to (..., n, m)."""
     if first.ndim > 2:
         seconds = np.broadcast_to(second, (len(first), *second.shape[-2:]))
         return np.stack([_evaluate(kernel, *pair) for pair in zip(first, seconds, strict=True)])
@@ -119,6 +129,7 @@ def _evaluate(kernel: Kernel, first: Array, second: Array) -> Array:
 
 
 def check_rounds(count: int) -> None:
+    """Raise `ValueError` if there are too many rounds for a kernel."""
     if count > MAX_KERNEL_ROUNDS:
         raise ValueError(f"a kernel costs O(t³), so it takes at most {MAX_KERNEL_ROUNDS:,} rounds, not {count:,}")
 
@@ -127,11 +138,14 @@ class Embedding:
     """The span of the rounds' points (..., t, k) in the kernel's feature space, plus one axis for all the rest."""
 
     def __init__(self, kernel: Kernel, points: Array, sigma_over_B: float) -> None:
-        self.kernel, self.points = kernel, inputs.read_only(points)
+        self.kernel = kernel
+        self.points = inputs.read_only(points)
         values, vectors = semidefinite_spectrum(_evaluate(kernel, points, points), "kernel")
         # A direction lost to rounding can hide a signal of B·√rounding, which would then pass for noise.
         rounding = eigenvalue_rounding(values)
-        if np.any((values[..., -1:] < 1e3 * rounding) & (10 * rounding > sigma_over_B**2)):
+        may_be_lost = values[..., -1:] < NEAR_ROUNDING * rounding
+        would_matter = NOISE_MARGIN * rounding > sigma_over_B**2
+        if np.any(may_be_lost & would_matter):
             raise ValueError(
                 f"kernel values up to {values.max():.1e} are too large to resolve sigma/B = {sigma_over_B:.1e} in "
                 "double precision; rescale the points, shorten the length scale, lower B, or use explicit features"
@@ -142,10 +156,11 @@ class Embedding:
 
     @property
     def features(self) -> Array:
+        """The rounds' own features [UΛ^½, 0], whose inner products are the kernel's values."""
         return self._left * self._singular[..., None, :]
 
     def summary(self, rewards: Array) -> Summary:
-        """The eigenvectors already are the singular vectors of `features`."""
+        """Return the summary of `features` and these rewards, whose factorisation the eigenvectors already give."""
         projected = vecmat(rewards, self._left)
         residual = rewards - matvec(self._left, projected)
         size = projected.shape[-1]
@@ -155,18 +170,20 @@ class Embedding:
         )
 
     def __call__(self, queries: Array) -> Array:
+        """Return the features of the queries: their coordinates in the rounds' span, and their distance from it."""
         scale = np.where(self._singular > 0, self._singular, 1)[..., None, :]
         embedded = _evaluate(self.kernel, self.points, queries).mT @ self._left / scale
         blocks = np.split(queries, range(DIAGONAL_BLOCK, queries.shape[-2], DIAGONAL_BLOCK), axis=-2)
         own = np.concatenate([np.linalg.diagonal(_evaluate(self.kernel, block, block)) for block in blocks], axis=-1)
         outside = own - np.vecdot(embedded, embedded)
-        if np.any(outside < -0.01 * abs(own)):
+        if np.any(outside < -INDEFINITE_SHARE * abs(own)):
             raise ValueError("kernel must be positive semidefinite, but is not on these queries")
         embedded[..., -1] = np.sqrt(np.maximum(outside, 0))  # inside the span, rounding can take it below 0
         return embedded
 
 
 def _with_zero(array: Array) -> Array:
+    """Return the array with one more column of zeros, for the axis outside the rounds' span."""
     return np.concatenate([array, np.zeros((*array.shape[:-1], 1))], axis=-1)
 
 
@@ -179,38 +196,47 @@ class KernelSet(ConfidenceSet):
     _embedding: Embedding = field(repr=False)
 
     def __getattr__(self, name: str) -> Any:
-        """The radius is that of the linear set."""
+        """Pass on the radius and the terms of the linear set."""
         is_shared = name in ("radius", "squared_radius", "terms")
         return getattr(self._linear, name) if is_shared else super().__getattribute__(name)
 
     @property
     def dimension(self) -> int:
+        """The number of coordinates of a point."""
         return self._embedding.points.shape[-1]
 
     @property
     def _empty(self) -> Mask:
+        """Whether the linear set is empty, for each run."""
         return self._linear._empty
 
     def _upper(self, queries: Array) -> Array:
+        """Return the linear set's upper bounds at the queries' features."""
         return self._linear._upper(self._embedding(queries))
 
     def _lower(self, queries: Array) -> Array:
+        """Return the linear set's lower bounds. It is the features that are negated for these, not the points."""
         return self._linear._lower(self._embedding(queries))
 
     def _interval(self, queries: Array) -> tuple[Array, Array]:
+        """Return both of the linear set's bounds at the queries' features."""
         return self._linear._interval(self._embedding(queries))
 
     def _upper_for_argmax(self, queries: Array) -> Array:
+        """Return bounds that are largest for the best query, a block of queries at a time."""
         # Each query has t features, so many arms at once would not fit in memory.
         blocks = np.split(queries, range(QUERIES_PER_BLOCK, queries.shape[-2], QUERIES_PER_BLOCK), axis=-2)
         return np.concatenate([self._linear._upper_for_argmax(self._embedding(block)) for block in blocks], axis=-1)
 
     def _upper_and_gradient(self, queries: Array) -> tuple[Array, Array]:
+        """Return the upper bounds, and their numerical gradients in the points."""
         known = np.vstack([part.reshape(-1, self.dimension) for part in (queries, self._embedding.points)])
         extent = np.ptp(known, axis=0)
-        return self._upper(queries), central_differences(self._upper, queries, 1e-5 * np.where(extent > 0, extent, 1))
+        steps = GRADIENT_STEP * np.where(extent > 0, extent, 1)
+        return self._upper(queries), central_differences(self._upper, queries, steps)
 
     def _has_no_theta(self, *arguments: Any, **keywords: Any) -> NoReturn:
+        """Refuse a question that needs a finite θ."""
         raise TypeError("a kernel set holds functions, not vectors θ: use ucb, lcb and width")
 
     maximiser = contains = outline = _has_no_theta

@@ -23,6 +23,7 @@ from mmviz.confidence.sets import ConfidenceSet, RidgeEllipsoid, single_ellipsoi
 from mmviz.confidence.summary import Summary, confidence_term
 
 STANDARD = StandardMixture()
+NEGLIGIBLE_SHARE = 1e-5  # of σ
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,7 +60,7 @@ class Method:
     B: float
     delta: float
     kernel: Kernel | None = field(default=None, kw_only=True)
-    _is_a_method = True  # for learner.py, which this module imports
+    _is_a_method = True  # learner.py tests for this, since it cannot import a module that imports it
 
     def __post_init__(self) -> None:
         if self.kernel is not None and (not callable(self.kernel) or isinstance(self.kernel, type)):
@@ -99,7 +100,8 @@ class Method:
         >>> region.contains([0.5, -0.2])
         True
         """
-        return fit_set(self, features, rewards, form=self if self.kernel is None else InKernelSpace(self))
+        incremental = self if self.kernel is None else InKernelSpace(self)
+        return fit_set(self, features, rewards, incremental)
 
     def start(self, dimension: int, batch: tuple[int, ...]) -> Any:
         """The state before any round: whatever `confidence_set` needs beyond the `Summary`.
@@ -191,8 +193,8 @@ class Method:
         if self.kernel:
             shared["kernel"] = repr(self.kernel)
         # A class that writes `settings` lists its own fields there, with their defaults worked out.
-        listers = [kind for kind in type(self).__mro__ if "settings" in vars(kind)]
-        listed = [name for kind in listers for name in inspect.get_annotations(kind)]
+        classes = [kind for kind in type(self).__mro__ if "settings" in vars(kind)]
+        listed = [name for kind in classes for name in inspect.get_annotations(kind)]
         return shared | own_settings(self, besides=listed)
 
     def default_c(self, dimension: int) -> float:
@@ -234,26 +236,27 @@ class Method:
         return self.sigma**2 / self._scale(dimension)
 
     def _scale(self, dimension: int) -> float:
-        """The c that α = σ²/c refers to."""
+        """Return the scale c that α = σ²/c refers to."""
         return self.default_c(dimension)
 
     @property
     def _negligible(self) -> float:
-        """An error in Φ of this size moves no prediction by a noticeable share of σ."""
-        return 1e-5 * self.sigma / self.B
+        """The size of an error in Φ that moves no prediction by a noticeable share of σ."""
+        return NEGLIGIBLE_SHARE * self.sigma / self.B
 
     @property
     def _is_stateless(self) -> bool:
+        """Whether the method keeps no state, because nothing has overridden `start` or `update`."""
         return inherits(self, Method, "start", "update")
 
     def _labels(self, features: Any, rewards: Any) -> Labels:
-        """The names that the features must have. It may refuse the row labels of the two."""
+        """Return the names that the features must have, if a setting such as a length scale came with names."""
         return self.kernel._columns if isinstance(self.kernel, Stationary) else None
 
 
 @dataclass(frozen=True, repr=False)
 class _Regularised(Method):
-    """What AMM and OFUL share: an α that may be given."""
+    """The base of AMM and OFUL, which both have a regulariser α that the user may give."""
 
     alpha: float | None = None
 
@@ -270,7 +273,7 @@ class _Regularised(Method):
 
 @dataclass(frozen=True, repr=False)
 class _MixtureMethod(Method):
-    """What CMM and AMM share: a mixture, and its radius R_MM."""
+    """The base of CMM and AMM, which both get their radius R_MM from a mixture."""
 
     c: float | None = None
     mixture: Mixture | None = field(default=None, kw_only=True)
@@ -302,7 +305,7 @@ class _MixtureMethod(Method):
         return self._mixing.update(state, features, rewards, self.sigma)
 
     def _terms(self, summary: Summary, state: Any) -> dict[str, Any]:
-        """The three terms of R_MM²."""
+        """Return the three terms of R_MM² by name: the misfit, the complexity and the confidence."""
         c = self.c or self.default_c(summary.dimension)
         misfit, complexity = self._mixing._floored_terms(summary, state, self.sigma, c, self.delta)
         if self.mixture and not np.isfinite(misfit + complexity).all():
@@ -311,12 +314,15 @@ class _MixtureMethod(Method):
 
     @property
     def _is_stateless(self) -> bool:
+        """Whether neither the method nor its mixture keeps a state."""
         return inherits(self, _MixtureMethod, "start", "update") and inherits(self._mixing, Mixture, "start", "update")
 
     def _labels(self, features: Any, rewards: Any) -> Labels:
+        """Return the names that the features must have, from the mixture or else from the kernel."""
         return self._mixing._expected_labels(features, rewards) or super()._labels(features, rewards)
 
     def _scale(self, dimension: int) -> float:
+        """Return the c that the method or its mixture was given, or else the default."""
         c = self.mixture.c if isinstance(self.mixture, (StandardMixture, AdaptiveMixture)) else self.c
         return c or self.default_c(dimension)
 
@@ -351,8 +357,8 @@ class CMM(_MixtureMethod):
     """
 
     vectorised = True
-    _ignores_count = True
-    _short_cut = staticmethod(live_set)
+    _ignores_count = True  # its set does not read `summary.count`; see `takes_rounds_at_once`
+    _short_cut = staticmethod(live_set)  # what a `Learner` calls in a live run, in place of `confidence_set`
 
     def enclosing(self, alpha: float | None = None) -> AMM:
         """AMM with the same settings, whose set holds this one's.
@@ -447,9 +453,11 @@ class OFUL(_Regularised):
     _ignores_count = True
 
     def confidence_set(self, summary: Summary, state: Any) -> RidgeEllipsoid:
-        alpha, confidence = self.regulariser(summary.dimension), confidence_term(self.sigma, self.delta)
+        alpha = self.regulariser(summary.dimension)
         ridge = summary.ridge(alpha)
-        complexity, norm = self.sigma**2 * ridge.log_det, alpha * self.B**2
+        complexity = self.sigma**2 * ridge.log_det
+        confidence = confidence_term(self.sigma, self.delta)
+        norm = alpha * self.B**2
         noise = complexity + confidence
         cross = 2 * (noise * norm) ** 0.5
         terms = {"complexity": complexity, "confidence": confidence, "norm": norm, "cross": cross}
@@ -472,7 +480,7 @@ def never_empty_method(method: Method, dimension: int) -> AMM:
 
 
 def ucb_methods(sigma: float, B: float, delta: float, c: float, alpha: float | None = None) -> dict[str, Method]:
-    """CMM, AMM and OFUL. The last two share one α, by default σ²/c."""
+    """Return CMM, AMM and OFUL by name, for comparing them. The last two share one α, by default σ²/c."""
     cmm = CMM(sigma, B, delta, c)
     alpha = sigma**2 / c if alpha is None else alpha
     return {"CMM": cmm, "AMM": cmm.enclosing(alpha), "OFUL": OFUL(sigma, B, delta, alpha)}

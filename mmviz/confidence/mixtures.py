@@ -19,7 +19,7 @@ from mmviz.confidence.plumbing import inputs
 from mmviz.confidence.plumbing.inputs import Array, Labels
 from mmviz.confidence.summary import Ridge, Summary
 
-SCALE_GRID = 10.0 ** np.arange(-4, 2)
+SCALE_GRID = 10.0 ** np.arange(-4, 2)  # `ScaleMixture`'s default scales, in units of B²/d
 
 
 class Mixture:
@@ -91,7 +91,7 @@ class Mixture:
         return self.terms(summary, state, sigma, c)
 
     def _expected_labels(self, features: Any, rewards: Any) -> Labels:
-        """The names that the features must have. It may refuse the row labels of the two."""
+        """Return the names that the features must have, if any. A subclass may also check the rows' labels here."""
         return None
 
 
@@ -153,17 +153,20 @@ class ScaleMixture(Mixture):
 
     def terms(self, summary: Summary, state: None, sigma: float, c: float) -> tuple[Array, Array]:
         terms = np.array([summary.mixture_terms(sigma, scale) for scale in self.scales or SCALE_GRID * c])
+        misfits = terms[:, 0]
         totals = terms.sum(axis=1)
         least = totals.min(axis=0)
         shares = np.exp((least - totals) / (2 * sigma**2))
         total = least - 2 * sigma**2 * np.log(shares.mean(axis=0))
         # Report the misfit that the grid has on average, given the data; the price of averaging is complexity.
-        misfit = (shares * terms[:, 0]).sum(axis=0) / shares.sum(axis=0)
+        misfit = (shares * misfits).sum(axis=0) / shares.sum(axis=0)
         return misfit, total - misfit
 
 
 @dataclass(frozen=True, eq=False)
 class _Gaussian(Mixture):
+    """The base of the mixtures that are given a mean and a covariance. It checks them, and keeps a square root."""
+
     mean: Any
     covariance: Any
     _root: Array = field(init=False, repr=False)
@@ -206,6 +209,7 @@ class PriorMixture(_Gaussian):
         return state.mixture_terms(sigma, 1.0)
 
     def _expected_labels(self, features: Any, rewards: Any) -> Labels:
+        """Return the labels that the prior came with, which the features must share."""
         return self._labels
 
 
@@ -241,19 +245,27 @@ class DenseMixture(_Gaussian):
                 f"the DenseMixture's mean covers {self.mean.size} rounds, but rewards has {state.size}; "
                 "it serves one fit, not an agent"
             )
-        inflated, errors = np.eye(state.size) + self._root @ self._root.T / sigma**2, state - self.mean
-        return errors @ np.linalg.solve(inflated, errors), sigma**2 * np.linalg.slogdet(inflated).logabsdet
+        inflated = np.eye(state.size) + self._root @ self._root.T / sigma**2  # I + T/σ²
+        errors = state - self.mean
+        misfit = errors @ np.linalg.solve(inflated, errors)
+        return misfit, sigma**2 * np.linalg.slogdet(inflated).logabsdet
 
     def _expected_labels(self, features: Any, rewards: Any) -> None:
+        """Check the rows' labels against the mixture's, since its entries stand for rounds and not for features."""
         for name, table in ("features", features), ("rewards", rewards):
             if hasattr(table, "iloc"):
                 inputs.check_labels(table.index.to_series(), self._labels, f"the rows of {name}")
 
 
 class _Recursion(NamedTuple):
+    """What `AdaptiveMixture` keeps of the rounds, so that it can extend its two terms without forming T."""
+
     posterior: Ridge
-    explained: Array  # S, (..., d, d)
-    carried: Array  # g, (..., d)
+    """The Gaussian process after the rounds so far, as a ridge regression at α = β/c."""
+    explained: Array
+    """S = Φᵀ(I + T/σ²)⁻¹Φ, with shape (..., d, d)."""
+    weighted_errors: Array
+    """g = Φᵀ(I + T/σ²)⁻¹(r − μ), with shape (..., d)."""
     misfit: Array
     log_det: Array
 
@@ -292,23 +304,33 @@ class AdaptiveMixture(Mixture):
 
     def start(self, dimension: int, batch: tuple[int, ...]) -> _Recursion:
         prior = Summary.empty(dimension, batch).ridge(self.beta / self.c)
-        return _Recursion(prior, 0 * prior.root, prior.centre, prior.loss, prior.log_det)
+        return _Recursion(
+            posterior=prior,
+            explained=np.zeros((*batch, dimension, dimension)),
+            weighted_errors=np.zeros((*batch, dimension)),
+            misfit=np.zeros(batch),
+            log_det=np.zeros(batch),
+        )
 
     def update(self, state: _Recursion, features: Array, rewards: Array, sigma: float) -> _Recursion:
         # More rows of the Cholesky factor of I + T/σ², a block at a time. Round j's column of T/σ² is Φu_j.
         for block in forecasts(state.posterior, features, rewards, with_gains=True):
-            x, u = block.features, self.beta / sigma**2 * block.gains
-            fresh, surprise = x - u @ state.explained, block.errors - matvec(u, state.carried)
+            x = block.features
+            u = self.beta / sigma**2 * block.gains
+            # Take out of the features and the errors what the earlier rounds already explain.
+            fresh = x - u @ state.explained
+            surprise = block.errors - matvec(u, state.weighted_errors)
             # Only the lower triangle is read, where the entry for rounds i ≤ j is u_jᵀ(x_i − Su_i).
             factor = np.linalg.cholesky(np.eye(x.shape[-2]) + u @ fresh.mT)
             solved = np.linalg.solve(factor, np.concatenate([fresh, surprise[..., None]], axis=-1))
-            w, z = solved[..., :-1], solved[..., -1]
+            whitened_features = solved[..., :-1]
+            whitened_errors = solved[..., -1]
             state = _Recursion(
-                block.ridge,
-                state.explained + w.mT @ w,
-                state.carried + vecmat(z, w),
-                state.misfit + np.vecdot(z, z),
-                state.log_det + 2 * np.log(np.linalg.diagonal(factor)).sum(axis=-1),
+                posterior=block.ridge,
+                explained=state.explained + whitened_features.mT @ whitened_features,
+                weighted_errors=state.weighted_errors + vecmat(whitened_errors, whitened_features),
+                misfit=state.misfit + np.vecdot(whitened_errors, whitened_errors),
+                log_det=state.log_det + 2 * np.log(np.linalg.diagonal(factor)).sum(axis=-1),
             )
         return state
 
@@ -318,6 +340,7 @@ class AdaptiveMixture(Mixture):
     def _floored_terms(
         self, summary: Summary, state: _Recursion, sigma: float, c: float, delta: float
     ) -> tuple[Array, Array]:
+        """Return `terms`, with the misfit raised where need be to the floor that guards against a sorted log."""
         misfit, complexity = self.terms(summary, state, sigma, c)
         # RSS and the rank need a factorisation. The ridge loss and d are no smaller, and are at hand.
         rough_floor = state.posterior.loss + floor_margin(summary.dimension, sigma, delta)

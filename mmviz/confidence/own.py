@@ -50,6 +50,7 @@ class Ellipsoid(DoubleEllipsoid):
                 raise ValueError(
                     "matrix is singular, so the set is unbounded; give B, or add a multiple of the identity"
                 )
-            B = 2 * (np.linalg.norm(middle) + 1 / data.singular[-1])
+            longest_semi_axis = 1 / data.singular[-1]
+            B = 2 * (np.linalg.norm(middle) + longest_semi_axis)  # so that the ball cuts nothing
         super().__init__(data, {"rounding": data.rss, "radius": 1.0}, B)
         inputs.set_fields(self, centre=middle, matrix=square, columns=labels)

@@ -1,4 +1,8 @@
-"""The interface of a confidence set, and the single ellipsoid that AMM and OFUL share."""
+"""The interface of a confidence set, the single ellipsoid that AMM and OFUL share, and the wrapper for users' sets.
+
+A set's public methods check their input, and then call private ones such as `_upper`, which hold the formulas. The
+built-in sets write the private methods. A user's set writes public ones, and `OwnSet` supplies the private ones for it.
+"""
 
 from __future__ import annotations
 
@@ -22,7 +26,10 @@ BOUNDARY = 1 + 1e-8
 QUERIES_PER_BLOCK = 2048
 # Queries this close to the best are solved too, so that a policy sees every tie.
 NEAR_TIE = 1e-9
+# How many of the most promising queries are solved exactly before the others are screened out.
 SOLVED_FIRST = 6
+# The step of a numerical gradient, as a share of the queries' size.
+GRADIENT_STEP = 1e-6
 SOLVER_ERROR = 1e-4
 """How far, as a share of its size, a numerical solver's bound may be from a true support function."""
 
@@ -73,7 +80,7 @@ class ConfidenceSet:
     """The names of the features, if they came in a DataFrame."""
 
     dimension: Any
-    """d, the length of a query."""
+    """The length of a query, d."""
 
     def ucb(self, queries: ArrayLike) -> Array:
         """The upper confidence bound: the largest xᵀθ over the set, for each row x.
@@ -111,8 +118,10 @@ class ConfidenceSet:
         >>> mv.Ellipsoid([1, 0], np.eye(2)).lcb([[2, 1.5], [0, 1]])
         array([-0.5, -1. ])
         """
-        region = self._honoured
-        return region._answer(self._lower if region is self else region._mirrored, queries)
+        region = self._with_overrides
+        if region is self:
+            return self._answer(self._lower, queries)
+        return region._answer(region._mirrored, queries)  # `_lower` could call a subclass's `lcb`, and so this again
 
     def interval(self, queries: ArrayLike) -> tuple[Array, Array]:
         """`lcb` and `ucb`, in one pass.
@@ -131,7 +140,7 @@ class ConfidenceSet:
         >>> mv.Ellipsoid([1, 0], np.eye(2)).interval([[0, 1]])
         (array([-1.]), array([1.]))
         """
-        region = self._honoured
+        region = self._with_overrides
         lower, upper = region._answer(lambda rows: np.stack(region._interval(rows), axis=-1), queries).T
         return lower, upper
 
@@ -152,7 +161,7 @@ class ConfidenceSet:
         >>> mv.Ellipsoid([1, 0], np.eye(2)).width([[1, 0], [0, 3]])
         array([2., 6.])
         """
-        return self._answer(self._honoured._width, queries)
+        return self._answer(self._with_overrides._width, queries)
 
     def maximiser(self, queries: ArrayLike) -> Array:
         """θ_UCB, the point of the set that attains each UCB. It is also the UCB's gradient in x.
@@ -171,7 +180,7 @@ class ConfidenceSet:
         >>> mv.Ellipsoid([1, 0], np.eye(2)).maximiser([0, 1])
         array([1., 1.])
         """
-        return self._answer(self._honoured._maximisers, queries)
+        return self._answer(self._with_overrides._maximisers, queries)
 
     def contains(self, theta: ArrayLike) -> Any:
         """Whether the set holds θ. An empty set holds nothing.
@@ -218,7 +227,9 @@ class ConfidenceSet:
         array([2., 1.])
         """
         plane, label = self._plane(axes)
-        points, area = (np.empty((0, 2)), 0.0) if self.is_empty else self._honoured._trace(plane)
+        if self.is_empty:
+            return Outline(np.empty((0, 2)), 0.0, label)
+        points, area = self._with_overrides._trace(plane)
         return Outline(points, area, label)
 
     def area(self, axes: tuple[int, int] = (0, 1)) -> float:
@@ -241,65 +252,80 @@ class ConfidenceSet:
         return self.outline(axes).area
 
     @property
-    def _honoured(self) -> Any:
-        """This set; or, if a subclass has overridden its public members, a view of it that goes through them."""
+    def _with_overrides(self) -> Any:
+        """This set; or, if a subclass has overridden its public members, a wrapper that calls those."""
         return as_set(self)
 
-    # The rest is for policies: it takes a batch of runs, checks nothing, and gives placeholders for empty runs.
+    # The methods below take a batch of runs, check nothing, and give placeholders for empty runs. Other layers reach
+    # them through `unchecked`.
 
     def _upper(self, queries: Array) -> Array:
-        """UCBs, (..., n, d) -> (..., n)."""
+        """Return the upper bounds of the queries, from shape (..., n, d) to (..., n)."""
         raise NotImplementedError(f"{type(self).__name__} must define ucb")
 
     def _lower(self, queries: Array) -> Array:
+        """Return the lower bounds, which are LCB(x) = −UCB(−x)."""
         return -self._upper(-queries)
 
     def _interval(self, queries: Array) -> tuple[Array, Array]:
-        upper, negated_lower = np.split(self._upper(np.concatenate([queries, -queries], axis=-2)), 2, axis=-1)
+        """Return the lower and the upper bounds, from a single call of `_upper`."""
+        both_signs = np.concatenate([queries, -queries], axis=-2)
+        upper, negated_lower = np.split(self._upper(both_signs), 2, axis=-1)
         return -negated_lower, upper
 
     def _width(self, queries: Array) -> Array:
+        """Return UCB − LCB for each query."""
         lower, upper = self._interval(queries)
         return upper - lower
 
     def _screen(self, queries: Array) -> Array | None:
-        """Bounds that are looser than `_upper` and much cheaper, if there are any."""
+        """Return upper bounds that are looser than `_upper` and much cheaper; or None, if there are none."""
         return None
 
     def _upper_for_argmax(self, queries: Array) -> Array:
-        """Upper bounds that are largest for the same queries as `_upper`, ties included."""
+        """Return upper bounds that are largest for the same queries as `_upper`, ties included.
+
+        A policy needs only the best query, so the bounds of queries that cannot win may stay loose.
+        """
         cheap = self._screen(queries) if queries.shape[-2] > SOLVED_FIRST else None
         if cheap is None:
             return self._upper(queries)
         # Solve each run's most promising queries, then only those whose cheap bound still reaches the best.
-        bounds, order = cheap.copy(), np.argsort(-cheap)
+        bounds = cheap.copy()
+        order = np.argsort(-cheap)
         runs = np.indices(cheap.shape, sparse=True)[:-1]
-        solved, wanted = 0, SOLVED_FIRST
+        solved = 0
+        wanted = SOLVED_FIRST
         while wanted > solved:
-            chosen = (*runs, order[..., solved:wanted])
-            bounds[chosen] = self._upper(queries[chosen[-1]] if queries.ndim == 2 else queries[chosen])
-            best = bounds[*runs, order[..., :wanted]].max(axis=-1, keepdims=True)
-            solved, wanted = wanted, (cheap >= best - NEAR_TIE * abs(best)).sum(axis=-1).max()
+            indices = order[..., solved:wanted]
+            chosen = (*runs, indices)
+            bounds[chosen] = self._upper(queries[indices] if queries.ndim == 2 else queries[chosen])
+            solved = wanted
+            best = bounds[*runs, order[..., :solved]].max(axis=-1, keepdims=True)
+            could_be_best = cheap >= best - NEAR_TIE * abs(best)
+            wanted = could_be_best.sum(axis=-1).max()
         return bounds
 
     def _upper_and_gradient(self, queries: Array) -> tuple[Array, Array]:
-        """UCBs (..., n) and their gradients in the queries (..., n, d)."""
-        return self._upper(queries), central_differences(self._upper, queries, 1e-6 * (abs(queries).max() or 1))
+        """Return the UCBs (..., n) and their gradients in the queries (..., n, d), by default numerically."""
+        step = GRADIENT_STEP * (abs(queries).max() or 1)
+        return self._upper(queries), central_differences(self._upper, queries, step)
 
     def _maximisers(self, queries: Array) -> Array:
+        """Return the θ that attains each UCB, which is the same as that UCB's gradient."""
         return self._upper_and_gradient(queries)[1]
 
     def _contains(self, thetas: Array) -> Mask:
-        """Membership of one θ for each run, (..., d); or, with no batch, of each row of (n, d)."""
+        """Return whether each run's set holds its θ, (..., d); or, with no batch, each row of (n, d)."""
         raise TypeError("this set has bounds, but no contains to test a θ with")
 
     @property
     def _empty(self) -> Mask:
-        """`is_empty` for each run of a batch."""
+        """Whether the set is empty, for each run of a batch."""
         return np.zeros((), dtype=bool)
 
     def _named(self, columns: Labels) -> Self:
-        """The same set, which refuses queries that are labelled otherwise."""
+        """Return the same set with these names for its features, so that it refuses queries with other labels."""
         if not columns:
             return self
         named = copy.copy(self)
@@ -307,18 +333,21 @@ class ConfidenceSet:
         return named
 
     def _plane(self, axes: tuple[int, int]) -> tuple[list[int], str]:
+        """Check a user's `axes`, and return them with the label for an outline in their plane."""
         plane = [inputs.whole(axis, "axes", least=0) for axis in np.ravel(axes).tolist()]
         if len(plane) != 2 or plane[0] == plane[1] or max(plane) >= self.dimension:
             raise ValueError(f"axes must be two different coordinates below d = {self.dimension}, not {axes}")
         return plane, "set" if self.dimension == 2 else f"projection on θ{plane[0] + 1} and θ{plane[1] + 1}"
 
     def _rows(self, value: ArrayLike, name: str) -> tuple[Array, bool]:
+        """Check a user's queries or θ, and return them as rows (n, d), and whether they were a single row."""
         inputs.check_labels(value, self.columns, name)
         array = inputs.numeric(value, name)
         single = array.shape == (self.dimension,)
         return inputs.matrix(array[None] if single else array, name, self.dimension), single
 
     def _answer(self, question: Callable[[Array], Array], queries: ArrayLike) -> Array:
+        """Check the queries and that the set is not empty, and then apply `question` to them in blocks."""
         rows, single = self._rows(queries, "queries")
         if self.is_empty:
             raise EmptySetError
@@ -348,12 +377,16 @@ class FittedSet(ConfidenceSet):
 
     @property
     def dimension(self) -> int:
+        """The number of features, d."""
         return self.summary.dimension
 
 
 @dataclass(frozen=True, eq=False)
 class RidgeEllipsoid(FittedSet):
-    """‖θ − θ̂_α‖ ≤ R in the norm of V+αI, so that UCB(x) = xᵀθ̂_α + R‖x‖ in the norm of (V+αI)⁻¹."""
+    """The set of AMM and OFUL, ‖θ − θ̂_α‖ ≤ R in the norm of V+αI.
+
+    Its upper bound is xᵀθ̂_α + R‖x‖, with ‖x‖ in the norm of (V+αI)⁻¹.
+    """
 
     alpha: float
     _ridge: Ridge = field(repr=False)
@@ -365,40 +398,49 @@ class RidgeEllipsoid(FittedSet):
 
     @property
     def _empty(self) -> Mask:
+        """Whether R² is negative, for each run."""
         return self.squared_radius < 0
 
     @property
     def _radius(self) -> Array:
+        """R with a last axis for the queries. An empty run gets a placeholder that is not NaN."""
         return (abs(self.squared_radius) ** 0.5)[..., None]
 
     def _upper(self, queries: Array) -> Array:
+        """Return xᵀθ̂_α + R‖x‖, with ‖x‖ in the norm of (V+αI)⁻¹."""
         return self._ridge.predict(queries) + self._radius * self._ridge.spread(queries)
 
     def _width(self, queries: Array) -> Array:
+        """Return 2R‖x‖, with ‖x‖ in the norm of (V+αI)⁻¹."""
         return 2 * self._radius * self._ridge.spread(queries)
 
     def _upper_and_gradient(self, queries: Array) -> tuple[Array, Array]:
+        """Return the UCBs, and their maximisers θ̂_α + R·(V+αI)⁻¹x/‖x‖."""
         spread = self._ridge.spread(queries)
         step = self._radius / np.where(spread > 0, spread, 1)
         thetas = self._ridge.centre[..., None, :] + step[..., None] * self._ridge.solve(queries)
         return np.vecdot(thetas, queries), thetas
 
     def _contains(self, thetas: Array) -> Mask:
+        """Return whether ‖θ − θ̂_α‖ ≤ R in the norm of V+αI, which is diagonal in the summary's basis."""
         rotated = matvec(self.summary.basis, thetas - self._ridge.centre)
         return np.vecdot(self.summary.singular**2 + self.alpha, rotated**2) <= BOUNDARY * self.squared_radius
 
     def _admits(self, squared_error: Array, squared_norm: Array) -> Mask:
-        """Membership of a θ whose ‖Φθ−r‖² and ‖θ‖² are known, which needs no factorisation."""
+        """Return whether the set holds a θ whose ‖Φθ−r‖² and ‖θ‖² are known, which needs no factorisation."""
         return squared_error - self._ridge.loss + self.alpha * squared_norm <= BOUNDARY * self.squared_radius
 
     def _trace(self, plane: list[int]) -> tuple[Array, float]:
+        """Return the outline and the area of the ellipsoid's projection on two coordinates."""
         return ellipse(self._ridge.centre[plane], self.radius * self._ridge.root.T[plane])
 
 
 def single_ellipsoid(summary: Summary, terms: dict[str, Any], B: float, alpha: Any) -> RidgeEllipsoid:
-    """‖Φθ−r‖² + α‖θ‖² ≤ R_MM² + αB², from the `terms` of R_MM². An array of α gives a batch of sets."""
-    ridge, norm = summary.ridge(alpha), alpha * B**2
-    loss = summary.ridge_terms(alpha)[0]  # as the misfit was computed: they may dwarf the rest, and must cancel first
+    """Return AMM's set, ‖Φθ−r‖² + α‖θ‖² ≤ R_MM² + αB², from the `terms` of R_MM². An array of α gives a batch."""
+    ridge = summary.ridge(alpha)
+    norm = alpha * B**2
+    # The loss and the misfit may dwarf the other terms, so they are computed in the same way, and cancelled first.
+    loss, _ = summary.ridge_terms(alpha)
     squared_radius = sum(terms.values(), -loss) + norm
     return RidgeEllipsoid(summary, squared_radius, {**terms, "norm": norm, "ridge_loss": -loss}, alpha, ridge)
 
@@ -409,61 +451,77 @@ class NoSupportError(TypeError):
 
 @dataclass(frozen=True, eq=False)
 class OwnSet(ConfidenceSet):
-    """A user's object with `ucb`. Its `lcb`, `contains` and `is_empty` are used too, if it has them."""
+    """A wrapper that makes a user's object with `ucb` a full set. It uses any `lcb`, `contains` and `is_empty` too."""
 
     original: Any
     dimension: int
 
     def __getattr__(self, name: str) -> Any:
-        """Its other public members are passed on."""
+        """Pass on the other public members of the user's object."""
         return super().__getattribute__(name) if name.startswith("_") else getattr(self.original, name)
 
     @property
     def _empty(self) -> Mask:
+        """The user's `is_empty`, whether that is a method or an attribute. Without one, the set is never empty."""
         flag = getattr(self.original, "is_empty", False)
         return np.asarray(flag() if callable(flag) else flag, dtype=bool)
 
     def _upper(self, queries: Array) -> Array:
+        """Return what the user's `ucb` gives."""
         return self._bounds("ucb", queries)
 
     def _lower(self, queries: Array) -> Array:
+        """Return what the user's `lcb` gives, or mirror her `ucb` if she wrote none."""
         has_lcb = hasattr(self.original, "lcb") and not inherits(self.original, ConfidenceSet, "lcb")
         return self._bounds("lcb", queries) if has_lcb else self._mirrored(queries)
 
     def _mirrored(self, queries: Array) -> Array:
+        """Return the lower bounds −UCB(−x), which are right only if `ucb` is a maximum over a set of θ."""
         return -self._support(-queries, "give it an lcb(queries) of its own")
 
     def _maximisers(self, queries: Array) -> Array:
+        """Return the numerical gradients of `ucb`, after checking that it is a maximum over a set of θ."""
         self._support(queries, "it has no maximiser")
         return super()._maximisers(queries)
 
     def _trace(self, plane: list[int]) -> tuple[Array, float]:
+        """Return the outline and the area in two coordinates, from how far `ucb` reaches in each direction."""
         embed = np.eye(self.dimension)[plane]
         return from_support(lambda directions: self._support(directions @ embed, "it has bands but no outline"))
 
     def _support(self, queries: Array, otherwise: str) -> Array:
-        """`ucb`, held to the laws of max xᵀθ over a set: it doubles with x, and it is subadditive."""
+        """Return the user's `ucb`, after testing that it behaves like max xᵀθ over a set.
+
+        Such a support function doubles when x does, and is at most UCB(x) + UCB(x′) at x + x′. If the test fails,
+        `otherwise` ends the message of the `NoSupportError`.
+        """
         x = queries.reshape(-1, self.dimension)
         upper, doubled, opposite, summed = self._upper(np.array([x, 2 * x, -x, x + np.roll(x, 1, axis=0)]))
         sizes = abs(upper) + abs(opposite)
-        error, neighbours = SOLVER_ERROR * sizes[np.isfinite(sizes)].max(initial=0), upper + np.roll(upper, 1)
-        doubles = np.allclose(doubled, 2 * upper, rtol=0, atol=error)
-        if not doubles or np.any((upper + opposite < -error) | (summed > neighbours + error)):
+        tolerance = SOLVER_ERROR * sizes[np.isfinite(sizes)].max(initial=0)
+        doubles = np.allclose(doubled, 2 * upper, rtol=0, atol=tolerance)
+        bounds_cross = np.any(upper + opposite < -tolerance)
+        exceeds_sum = np.any(summed > upper + np.roll(upper, 1) + tolerance)
+        if not doubles or bounds_cross or exceeds_sum:
             raise NoSupportError(
                 f"{type(self.original).__name__}.ucb is not the largest xᵀθ over a set of θ, so {otherwise}"
             )
         return upper.reshape(queries.shape[:-1])
 
     def _interval(self, queries: Array) -> tuple[Array, Array]:
+        """Return the lower and the upper bounds separately, as the user may have written each."""
         return self._lower(queries), self._upper(queries)
 
     def _contains(self, thetas: Array) -> Mask:
+        """Return what the user's `contains` says of each θ, one at a time."""
         if not hasattr(self.original, "contains"):
             return super()._contains(thetas)
         return np.array([bool(self.original.contains(theta)) for theta in thetas.copy()], dtype=bool)
 
     def _bounds(self, side: str, queries: Array) -> Array:
-        rows, name = queries.reshape(-1, self.dimension).copy(), f"{type(self.original).__name__}.{side}"
+        """Call the user's "ucb" or "lcb", as `side` says, on a copy of the queries, and check what it returns."""
+        rows = queries.reshape(-1, self.dimension).copy()
+        name = f"{type(self.original).__name__}.{side}"
         if self.is_empty or not len(rows):
             return np.zeros(queries.shape[:-1])
         bounds = inputs.numeric(getattr(self.original, side)(rows), f"the result of {name}").astype(float)
@@ -475,7 +533,7 @@ class OwnSet(ConfidenceSet):
 
 
 def as_set(region: Any, dimension: int | None = None, name: str = "a set") -> ConfidenceSet:
-    """Anything with `ucb` as a `ConfidenceSet`. `dimension` is needed only where the object has none of its own."""
+    """Return anything with `ucb` as a `ConfidenceSet`. `dimension` is needed only if the object has none."""
     if isinstance(region, ConfidenceSet) and no_override_since(region, "_upper", "ucb", "lcb", "contains", "is_empty"):
         return region
     if isinstance(region, type) or not callable(getattr(region, "ucb", None)):

@@ -18,7 +18,9 @@ from mmviz.confidence.numerics.spectra import Spectrum, condense, spectrum_of
 from mmviz.confidence.plumbing import inputs
 from mmviz.confidence.plumbing.inputs import Array
 
-ROWS_PER_BLOCK, SPARE_ROWS = 1024, 64
+ROWS_PER_BLOCK = 1024
+ROWS_PER_FEATURE = 16  # a block has at least this many, so that condensing it is worth the cost
+SPARE_ROWS = 64  # how many rows may pile up before they are condensed
 # In ln det. A larger update loses over six digits, so that regression starts again from the rows.
 LARGEST_SAFE_GAIN = 28
 
@@ -36,20 +38,23 @@ class Ridge(NamedTuple):
     """The minimum."""
 
     def predict(self, queries: Array) -> Array:
-        """xᵀθ̂_α, (..., n, d) -> (..., n)."""
+        """Return the estimate xᵀθ̂_α of each query's mean reward, from shape (..., n, d) to (..., n)."""
         return self.centre @ queries.T if queries.ndim == 2 else matvec(queries, self.centre)
 
     def spread(self, queries: Array) -> Array:
-        """‖x‖ in the norm of (V+αI)⁻¹, (..., n, d) -> (..., n)."""
+        """Return each query's uncertainty, ‖x‖ in the norm of (V+αI)⁻¹, from shape (..., n, d) to (..., n)."""
         whitened = self.root @ queries.mT
         return np.sqrt(np.einsum("...dn,...dn->...n", whitened, whitened))
 
     def solve(self, queries: Array) -> Array:
-        """(V+αI)⁻¹x, (..., n, d) -> (..., n, d)."""
+        """Return (V+αI)⁻¹x for each query x, in the shape (..., n, d) of the queries."""
         return queries @ self.root.mT @ self.root
 
     def after(self, feature: Array, reward: Array) -> Ridge:
-        """One more round in O(d²), by Potter's update: W loses half the digits that the inverse itself would."""
+        """Return the regression with one more round, at a cost of O(d²).
+
+        This is Potter's update of the root W, which loses half as many digits as an update of the inverse itself.
+        """
         whitened = matvec(self.root, feature)
         growth = 1 + np.vecdot(whitened, whitened)
         gain = vecmat(whitened, self.root)
@@ -88,8 +93,9 @@ class Summary:
     _height: int = 0  # how many rows those are
     _negligible: float = 0.0  # an error in s of this size does not matter
     _spectrum: Spectrum | None = None
-    _inherited_ridges: dict[float, Ridge] = field(default_factory=dict)  # brought up to date from the round before
-    _requested_ridges: dict[float, Ridge] = field(default_factory=dict)  # which the next round will carry
+    # Ridge regressions by their α. Updating one costs O(d²), where making it afresh costs O(d³).
+    _inherited_ridges: dict[float, Ridge] = field(default_factory=dict)  # updated from the summary before this one
+    _requested_ridges: dict[float, Ridge] = field(default_factory=dict)  # used by callers, so `after` will update them
 
     @classmethod
     def of(cls, features: ArrayLike, rewards: ArrayLike, negligible: float = 0.0) -> Summary:
@@ -132,11 +138,12 @@ class Summary:
         -------
         Summary
         """
-        return cls(0, (np.empty((*batch, 0, dimension + 1)),), 0, negligible)
+        no_rows = np.empty((*batch, 0, dimension + 1))
+        return cls(count=0, _blocks=(no_rows,), _negligible=negligible)
 
     @classmethod
     def _from_spectrum(cls, singular: Array, basis: Array, projected: Array, rss: Array, count: int) -> Self:
-        """For a set's own use: it has no rows, so it takes no more rounds."""
+        """Return a summary from its factorisation alone. It has no rows, so it can take no more rounds."""
         return cls(count, (), _spectrum=Spectrum(singular, basis, projected, rss))
 
     def after(self, features: Array, rewards: Array) -> Summary:
@@ -167,19 +174,31 @@ class Summary:
                 "kernel's space; start from Summary.of(features, rewards), or update an agent"
             )
         count, dimension = features.shape[-2:]
-        ridges = {}
-        for alpha, ridge in (self._requested_ridges or self._inherited_ridges).items() if count <= dimension else ():
+        # After more than d rounds, a new factorisation is cheaper than an update for each.
+        ridges = self._updated_ridges(features, rewards) if count <= dimension else {}
+        height = self._height
+        blocks = self._blocks if height else ()
+        if height > dimension + max(dimension, SPARE_ROWS):
+            blocks = (condense(self._rows),)
+            height = dimension + 1
+        latest = np.concatenate([features, rewards[..., None]], axis=-1, dtype=float)
+        return Summary(
+            self.count + count, (*blocks, latest), height + count, self._negligible, _inherited_ridges=ridges
+        )
+
+    def _updated_ridges(self, features: Array, rewards: Array) -> dict[float, Ridge]:
+        """Return the regressions that are in use after more rounds, less any whose update would lose many digits."""
+        count = features.shape[-2]
+        in_use = self._requested_ridges or self._inherited_ridges
+        updated = {}
+        for alpha, ridge in in_use.items():
             newer = ridge
             for j in range(count):
                 newer = newer.after(features[..., j, :], rewards[..., j])
             is_safe = newer.log_det - ridge.log_det <= LARGEST_SAFE_GAIN * count
-            if is_safe.all() if is_safe.ndim else is_safe:
-                ridges[alpha] = newer
-        blocks, height = self._blocks if self._height else (), self._height
-        if height > dimension + max(dimension, SPARE_ROWS):
-            blocks, height = (condense(self._rows),), dimension + 1
-        latest = np.concatenate([features, rewards[..., None]], axis=-1, dtype=float)
-        return Summary(self.count + count, (*blocks, latest), height + count, self._negligible, None, ridges)
+            if is_safe.all() if is_safe.ndim else is_safe:  # `all` is slow for a single run
+                updated[alpha] = newer
+        return updated
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Load a pickled summary, in which release 0.3.0 gave the two caches of regressions other names."""
@@ -189,11 +208,13 @@ class Summary:
 
     @property
     def _rows(self) -> Array:
+        """One array of rows whose columns have the same inner products as those of [Φ r]."""
         if len(self._blocks) > 1:
             self._blocks = (np.concatenate(self._blocks, axis=-2),)
         return self._blocks[0]
 
     def _factorised(self) -> Spectrum:
+        """Return s, Qᵀ, y and RSS, which are computed on the first call and then kept."""
         if self._spectrum is None:
             self._spectrum = spectrum_of(self._rows, self.count, self._negligible)
         return self._spectrum
@@ -220,7 +241,7 @@ class Summary:
 
     @property
     def dimension(self) -> int:
-        """d."""
+        """The number of features, d."""
         return self._blocks[0].shape[-1] - 1 if self._blocks else self.singular.shape[-1]
 
     @property
@@ -273,14 +294,16 @@ class Summary:
         array([[0.5 ],
                [0.25]])
         """
-        is_one = isinstance(alpha, float)
-        ridge = self._inherited_ridges.get(alpha) if is_one else None
+        is_single_alpha = isinstance(alpha, float)
+        ridge = self._inherited_ridges.get(alpha) if is_single_alpha else None
         if ridge is None:
             singular, basis, projected, _ = self._factorised()
             weight = 1 / (singular**2 + np.asarray(alpha)[..., None])
             loss, log_det = self.ridge_terms(alpha)
-            ridge = Ridge(vecmat(weight * singular * projected, basis), weight[..., None] ** 0.5 * basis, log_det, loss)
-        if is_one:
+            centre = vecmat(weight * singular * projected, basis)
+            root = weight[..., None] ** 0.5 * basis
+            ridge = Ridge(centre, root, log_det, loss)
+        if is_single_alpha:
             self._requested_ridges[alpha] = ridge
         return ridge
 
@@ -305,7 +328,9 @@ class Summary:
             return ridge.loss, ridge.log_det
         singular, _, projected, rss = self._factorised()
         gains = singular**2 / np.asarray(alpha)[..., None]
-        return rss + np.vecdot(1 / (1 + gains), projected**2), np.log1p(gains).sum(axis=-1)
+        loss = rss + np.vecdot(1 / (1 + gains), projected**2)
+        log_det = np.log1p(gains).sum(axis=-1)
+        return loss, log_det
 
     def mixture_terms(self, sigma: float, c: Any) -> tuple[Array, Array]:
         """The misfit and the complexity of the standard mixture. With 2σ² ln(1/δ), they sum to R_MM².
@@ -359,13 +384,13 @@ def after_each_round(summary: Summary, features: Array, rewards: Array) -> Summa
 
 
 def confidence_term(sigma: float, delta: float) -> float:
-    """2σ² ln(1/δ), the last term of every radius."""
+    """Return 2σ² ln(1/δ), the last term of every squared radius."""
     return -2 * sigma**2 * math.log(delta)
 
 
 def checked_blocks(features: NDArray[Any], rewards: NDArray[Any]) -> Iterator[tuple[Array, Array]]:
-    """The rounds (..., t, d) and (..., t) as finite floats, a block at a time, so that a long log is never copied."""
-    size = max(ROWS_PER_BLOCK, 16 * features.shape[-1])
+    """Yield the rounds (..., t, d) and (..., t) as finite floats, in blocks, so that a long log is never copied."""
+    size = max(ROWS_PER_BLOCK, ROWS_PER_FEATURE * features.shape[-1])
     for start in range(0, rewards.shape[-1], size):
         yield (
             inputs.finite(features[..., start : start + size, :], "features", start),

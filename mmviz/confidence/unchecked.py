@@ -56,6 +56,11 @@ def contains(region: ConfidenceSet, thetas: Array) -> Mask:
     return region._contains(thetas)
 
 
+def can_test_by_error(region: ConfidenceSet) -> bool:
+    """Return whether `contains_given_error` works for this set."""
+    return hasattr(region, "_admits")
+
+
 def contains_given_error(region: Any, squared_error: Array, squared_norm: Array) -> Mask:
     """Return whether AMM's or live CMM's set holds a θ whose ‖Φθ−r‖² and ‖θ‖² are known, with no factorisation."""
     return region._admits(squared_error, squared_norm)

@@ -8,16 +8,19 @@ from mmviz.confidence.plumbing.inputs import Array
 
 
 def matvec(matrix: Array, vector: Array) -> Array:
-    """(..., n, d) and (..., d) -> (..., n). NumPy has its own only from 2.2, which is newer than Colab's."""
+    """Return matrix times vector, from shapes (..., n, d) and (..., d) to (..., n).
+
+    NumPy has its own only from 2.2, which is newer than Colab's.
+    """
     return matrix @ vector if vector.ndim == 1 else (matrix @ vector[..., None])[..., 0]
 
 
 def vecmat(vector: Array, matrix: Array) -> Array:
-    """(..., n) and (..., n, d) -> (..., d)."""
+    """Return vector times matrix, from shapes (..., n) and (..., n, d) to (..., d)."""
     return vector @ matrix if vector.ndim == 1 else (vector[..., None, :] @ matrix)[..., 0, :]
 
 
 def central_differences(function: Callable[[Array], Array], points: Array, step: float | Array) -> Array:
-    """The derivatives of `function` at `points` (..., k), stacked on a new last axis of length k."""
+    """Return the numerical derivatives of `function` at `points` (..., k), on a new last axis of length k."""
     shifts = np.eye(points.shape[-1]) * step
     return np.stack([(function(points + h) - function(points - h)) / (2 * h.sum()) for h in shifts], axis=-1)

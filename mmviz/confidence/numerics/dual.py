@@ -25,10 +25,29 @@ import numpy as np
 from mmviz.confidence.numerics.arrays import vecmat
 from mmviz.confidence.plumbing.inputs import Array, Indices
 
-NEARLY_ZERO = 1e-13
-USUAL_ROOT, LARGE_ROOT = 0.15, 100
+NEARLY_ZERO = 1e-13  # stands for α = 0, at which an unmeasured direction would divide by 0
+NEARLY_INFINITE = 1e12  # times the square of `Dual._size`, it stands for α = ∞
+USUAL_ROOT = 0.15  # the grid of α is densest here,
+LARGE_ROOT = 100  # and ends here
+WELL_MEASURED = 0.5  # if every s is above this, the short grid will do
+SCREENING_POINTS = 6  # about how many of the grid's ellipsoids the cheap bounds use
+WORTH_MERGING = 9  # more unmeasured directions than this are merged into one
+
 MAX_STEPS = 100
+CUBIC_STEPS = 2
+LEAST_PROGRESS = 0.6  # Newton's method has stalled if a move is longer than this share of the last
+NORM_TOLERANCE = 1e-14
+BRACKET_TOLERANCE = 1e-12
+SLACK_TOLERANCE = 1e-15
+
+# These keep a divisor, or the argument of a root, above 0.
 TINY = 1e-150
+TINY_SQUARED = 1e-300
+LEAST_SLOPE = 1e-30
+LEAST_SQUARED_RADIUS = 1e-30
+LEAST_SQUARED_NORM = 1e-12
+
+# It turns a cubic's values at 0, 1, 2 and 3 into its coefficients.
 CUBIC_THROUGH_FOUR = np.linalg.inv(np.vander(np.arange(4.0), increasing=True))
 
 
@@ -39,18 +58,21 @@ class Grid:
     """
 
     def __init__(self, size: int, knee: float) -> None:
-        self.size, self._knee = size, knee
+        self.size = size
+        self._knee = knee
         self._first, last = (math.asinh(math.log(alpha / USUAL_ROOT) / 2) for alpha in (knee, LARGE_ROOT))
         self._spacing = (last - self._first) / (size - 1)
         self.alphas = self.at(np.arange(size, dtype=float))
         self.alphas[0] = NEARLY_ZERO
 
     def at(self, index: Array) -> Array:
+        """Return the α at each index of the grid. An index may lie between two points."""
         return USUAL_ROOT * np.exp(2 * np.sinh(self._first + self._spacing * index)) - (self._knee - NEARLY_ZERO)
 
 
 # The long one is for sets with a direction that the data hardly measure, which makes even a tiny α matter.
-LONG_GRID, SHORT_GRID = Grid(26, knee=NEARLY_ZERO), Grid(16, knee=1)
+LONG_GRID = Grid(26, knee=NEARLY_ZERO)
+SHORT_GRID = Grid(16, knee=1)
 
 
 class Tolerance(NamedTuple):
@@ -63,7 +85,8 @@ class Tolerance(NamedTuple):
 
 
 # The bound is flat at its minimum, so it needs a less exact α than θ does.
-FOR_BOUNDS, FOR_POINTS = Tolerance(0.05, 3e-9), Tolerance(3e-7, 1e-19)
+FOR_BOUNDS = Tolerance(step=0.05, error=3e-9)
+FOR_POINTS = Tolerance(step=3e-7, error=1e-19)
 
 
 def best_fit_in_ball(s: Array, y: Array) -> tuple[Array, Array]:
@@ -71,51 +94,56 @@ def best_fit_in_ball(s: Array, y: Array) -> tuple[Array, Array]:
 
     Newton's method on 1/‖θ̂_α‖ = 1 rises to the root from below.
     """
-    sy, eigenvalues = s * y, np.where(s > 0, s**2, 1)
+    sy = s * y
+    eigenvalues = np.where(s > 0, s**2, 1)
     alpha = np.maximum(np.abs(sy) - eigenvalues, 0).max(axis=-1)
     for _ in range(MAX_STEPS):
         weight = 1 / (eigenvalues + alpha[..., None])
         theta = weight * sy
         squared_norm = np.vecdot(theta, theta)
-        if squared_norm.max() <= 1 + 1e-14:
+        if squared_norm.max() <= 1 + NORM_TOLERANCE:
             break
         overshoot = np.maximum(squared_norm**0.5 - 1, 0)
-        alpha = alpha + overshoot * squared_norm / (np.vecdot(theta * weight, theta) + 1e-300)
+        alpha = alpha + overshoot * squared_norm / (np.vecdot(theta * weight, theta) + TINY_SQUARED)
     residual = alpha[..., None] * weight * y
     return theta, np.vecdot(residual, residual)
 
 
 @dataclass(frozen=True, eq=False)
 class Dual:
-    """m non-empty sets, with `s` and `y` of shape (m, d). Queries are columns, (m, d, n), for NumPy's sake."""
+    """The solver for m non-empty sets, with `s` and `y` of shape (m, d). Queries are columns (m, d, n), for speed."""
 
     s: Array
     y: Array
 
     def screen(self, z: Array) -> Array:
-        """Cheap upper bounds, (m, n): the best of the ball and a few ellipsoids of the grid."""
-        weight, squared_radius, centre = (part[:, :: round(self._grid.size / 6)] for part in self._ellipsoids)
+        """Return cheap upper bounds (m, n), each the best of the ball's and those of a few ellipsoids of the grid."""
+        stride = round(self._grid.size / SCREENING_POINTS)
+        weight, squared_radius, centre = (part[:, ::stride] for part in self._ellipsoids)
         squares = z * z
         bounds = np.sqrt((weight * squared_radius) @ squares)
         bounds += centre @ z
         return np.minimum(bounds.min(axis=1), np.sqrt(squares.sum(axis=1)))
 
     def bounds(self, z: Array) -> Array:
-        """max zᵀθ, (m, n)."""
+        """Return the largest zᵀθ over the set for each query z, with shape (m, n)."""
         if self.is_inside_ball:
             return vecmat(self.y / self.s, z) + np.sqrt(vecmat(self.s**-2, z * z))
         rank = np.flatnonzero(self.s.any(axis=0)).max(initial=-1) + 1
-        if rank + 9 < self.s.shape[1]:  # only the ball limits the unmeasured directions, so one axis serves for all
+        if rank + WORTH_MERGING < self.s.shape[1]:
+            # Only the ball limits the unmeasured directions, so one axis serves for all.
             rest = np.sqrt(np.einsum("mdn,mdn->mn", z[:, rank:], z[:, rank:]))[:, None]
             return Dual(self.s[:, : rank + 1], self.y[:, : rank + 1]).bounds(np.hstack([z[:, :rank], rest]))
-        return self._solve(z, FOR_BOUNDS)[0]
+        bounds, _ = self._solve(z, FOR_BOUNDS)
+        return bounds
 
     def maximisers(self, z: Array) -> Array:
-        """argmax zᵀθ, (m, d, n)."""
+        """Return the θ that attains the bound of each query z, with shape (m, d, n)."""
         length = np.sqrt(np.einsum("mdn,mdn->mn", z, z))[:, None]
         z = z / np.maximum(length, TINY)
         z[:, :1][length < TINY] = 1  # any point of the set maximises a zero query
-        alpha = self._solve(z, FOR_POINTS)[1][:, None]
+        _, alpha = self._solve(z, FOR_POINTS)
+        alpha = alpha[:, None]
         on_ball = np.isinf(alpha)
         alpha[on_ball] = 1
         weight = 1 / (self.s[..., None] ** 2 + alpha)
@@ -135,47 +163,63 @@ class Dual:
 
     @cached_property
     def _grid(self) -> Grid:
-        return SHORT_GRID if self.s.min() > 0.5 else LONG_GRID
+        """The grid of α that suits these sets."""
+        return SHORT_GRID if self.s.min() > WELL_MEASURED else LONG_GRID
 
     @cached_property
     def _ellipsoids(self) -> tuple[Array, Array, Array]:
-        """w, R² and the centre at each of the grid's g points, (m, g, 1 or d)."""
+        """The weights w, the squared radius and the centre at each of the grid's g points, (m, g, 1 or d)."""
         alphas = self._grid.alphas[:, None]
         weight = 1 / (self.s[:, None] ** 2 + alphas)
         squared_radius = _squared_radius(alphas, weight @ self.y[..., None] ** 2)
         return weight, squared_radius, weight * (self.s * self.y)[:, None]
 
     def _solve(self, z: Array, tolerance: Tolerance) -> tuple[Array, Array]:
-        """The bounds and the α that gives each, (m, n)."""
-        (sets, dimension, count), points = z.shape, self._grid.size
+        """Return the exact bounds, and the α that gives each, both with shape (m, n)."""
+        sets, dimension, count = z.shape
+        points = self._grid.size
         # One allocation for all large temporaries: fresh pages for each would cost more than the arithmetic.
         scratch = np.empty((4, max(dimension, points) * sets * count))
         tables = scratch[:3, : points * sets * count].reshape(3, sets, points, count)
-        bounds, slack, above = self._scan_grid(z, tables, np.multiply(z, z, out=scratch[0, : z.size].reshape(z.shape)))
-        bounds, above, alphas = bounds.ravel(), above.ravel(), np.full(sets * count, NEARLY_ZERO)
+        squares = np.multiply(z, z, out=scratch[0, : z.size].reshape(z.shape))
+
+        # 1. Locate each root on the grid. Where `above` is 0, the ball does not bind and the bound is final.
+        bounds, slack, above = self._scan_grid(z, tables, squares)
+        bounds = bounds.ravel()
+        above = above.ravel()
+        alphas = np.full(sets * count, NEARLY_ZERO)
         columns = z.swapaxes(0, 1).reshape(dimension, -1)
 
+        # 2. Past the grid's end, the data may not bind at all. The ball's own maximiser then fits them, and α = ∞.
         beyond = np.flatnonzero(above == points)
         if beyond.size:
-            owner, queries = beyond // count, columns.T[beyond]
+            owner = beyond // count  # the set that each query belongs to
+            queries = columns.T[beyond]
             length = np.sqrt(np.vecdot(queries, queries))
             residual = self.s[owner] * queries / length[:, None] - self.y[owner]
             fits = np.vecdot(residual, residual) <= 1
-            bounds[beyond[fits]], alphas[beyond[fits]], above[beyond[fits]] = length[fits], np.inf, 0
+            on_ball = beyond[fits]
+            bounds[on_ball] = length[fits]
+            alphas[on_ball] = np.inf
+            above[on_ball] = 0
 
+        # 3. Both constraints bind for the other queries, so find their roots.
         todo = np.flatnonzero(above)
         if todo.size:
             owner = todo // count
             bracket = self._bracket(slack, above[todo].astype(np.intp), owner, todo % count)
-            own = owner if sets > 1 else owner[:1]
-            chosen = columns.take(todo, 1, scratch[3, : dimension * todo.size].reshape(dimension, -1), "clip")
-            problem = self.s.T[:, own], self.y.T[:, own], self._size[owner], chosen
-            bounds[todo], alphas[todo] = _newton(*problem, bracket, tolerance, scratch)
+            own = owner if sets > 1 else owner[:1]  # a single set is shared, and not copied for each query
+            space = scratch[3, : dimension * todo.size].reshape(dimension, -1)
+            chosen = columns.take(todo, axis=1, out=space, mode="clip")
+            s = self.s.T[:, own]
+            y = self.y.T[:, own]
+            bounds[todo], alphas[todo] = _newton(s, y, self._size[owner], chosen, bracket, tolerance, scratch)
         return bounds.reshape(sets, count), alphas.reshape(sets, count)
 
     def _scan_grid(self, z: Array, tables: Array, squares: Array) -> tuple[Array, Array, Indices]:
-        """The bounds at α = 0, the slack over the grid (m, g, n), and the first grid point above its root."""
+        """Return the bounds at α = 0, the slack over the grid (m, g, n), and the first grid point above its root."""
         weight, squared_radius, centre = self._ellipsoids
+        # The slack 1 − ‖θ(α)‖² is a quadratic in 1/spread, which is multiplied out in place.
         spread = np.matmul(weight, squares, out=tables[1])
         slack = np.matmul(-squared_radius * weight**2, squares, out=tables[2])
         cross = np.matmul(2 * np.sqrt(squared_radius) * weight * centre, z, out=tables[0])
@@ -188,35 +232,44 @@ class Dual:
         slack -= cross
         slack *= spread
         slack += 1 - np.vecdot(centre, centre)[..., None]
-        return bounds, slack, (slack < 0).sum(axis=1, dtype=np.int8) * is_nonzero
+        points_below_root = (slack < 0).sum(axis=1, dtype=np.int8)
+        return bounds, slack, np.where(is_nonzero, points_below_root, 0)
 
     def _bracket(self, slack: Array, above: Indices, owner: Indices, query: Indices) -> tuple[Array, Array, Array]:
-        """A guess at the root, and the values of α on either side.
+        """Return a guess at each root, and the values of α on either side of it.
 
         The guess is where a cubic through four grid points crosses 0. It follows 1/‖θ‖ − 1, which is nearly straight.
         """
         grid = self._grid
         first = np.minimum(np.maximum(above - 2, 0), grid.size - 4)
         nearby = slack.take(((owner * grid.size + first) + np.arange(4)[:, None]) * slack.shape[2] + query)
-        a, b, c, d = CUBIC_THROUGH_FOUR @ (1 / np.sqrt(np.maximum(1 - nearby, 1e-12)) - 1)
+        a, b, c, d = CUBIC_THROUGH_FOUR @ (1 / np.sqrt(np.maximum(1 - nearby, LEAST_SQUARED_NORM)) - 1)
         end = (above - first).astype(float)
         x = end - 0.5
-        for _ in range(2):
-            x -= (a + x * (b + x * (c + x * d))) / np.maximum(b + x * (2 * c + 3 * x * d), 1e-30)
+        for _ in range(CUBIC_STEPS):
+            x -= (a + x * (b + x * (c + x * d))) / np.maximum(b + x * (2 * c + 3 * x * d), LEAST_SLOPE)
             x = np.minimum(np.maximum(x, end - 1), end)
-        low, high, beyond = grid.alphas[above - 1], grid.alphas.take(above, mode="clip"), above == grid.size
-        return np.where(beyond, low, grid.at(first + x)), low, np.where(beyond, 1e12 * self._size[owner] ** 2, high)
+        is_beyond = above == grid.size
+        low = grid.alphas[above - 1]
+        high = np.where(is_beyond, NEARLY_INFINITE * self._size[owner] ** 2, grid.alphas.take(above, mode="clip"))
+        guess = np.where(is_beyond, low, grid.at(first + x))
+        return guess, low, high
 
 
 def _newton(
     s: Array, y: Array, size: Array, z: Array, bracket: tuple[Array, ...], tolerance: Tolerance, scratch: Array
 ) -> tuple[Array, Array]:
-    """The bound and its α for each column of `z`. Where Newton's step leaves the bracket or stalls, bisect."""
+    """Return the bound and its α for each column of `z`. Where Newton's step leaves the bracket or stalls, bisect."""
     alpha, low, high = bracket
-    eigenvalues, sy, y_squared = s * s, s * y, y * y
-    bounds, alphas, columns = np.empty_like(alpha), np.empty_like(alpha), np.arange(alpha.size)
+    eigenvalues = s * s
+    sy = s * y
+    y_squared = y * y
+    bounds = np.empty_like(alpha)
+    alphas = np.empty_like(alpha)
+    columns: Indices = np.arange(alpha.size)  # the queries that are still unsolved
     last_move: Any = np.inf
     for _ in range(MAX_STEPS):
+        # Work out θ(α) in place, by the formula at the top of this file.
         weight, weighted, theta = scratch[:3, : z.size].reshape(3, *z.shape)
         np.reciprocal(np.add(eigenvalues, alpha, out=weight), out=weight)
         np.multiply(weight, z, out=weighted)
@@ -225,13 +278,15 @@ def _newton(
         np.multiply(z, 1 / spread, out=theta)
         theta += sy
         theta *= weight
-        slack, cross = 1 - _dot(theta, theta), _dot(theta, weighted) / spread
+        slack = 1 - _dot(theta, theta)
+        cross = _dot(theta, weighted) / spread
         weight *= theta
         # The slope of (α+size)²·slack, over (α+size)²: unlike the slack itself, that stays straight as α → ∞.
         slope = 2 * _dot(weight, theta) - cross * (slack + 2 * cross) / squared_radius + 2 * slack / (alpha + size)
-        step = -slack / np.maximum(slope, 1e-30 / (alpha + size) ** 2)
+        step = -slack / np.maximum(slope, LEAST_SLOPE / (alpha + size) ** 2)
 
-        low, high = np.where(slack > 0, low, alpha), np.where(slack > 0, alpha, high)
+        low = np.where(slack > 0, low, alpha)
+        high = np.where(slack > 0, alpha, high)
         target = np.minimum(np.maximum(alpha + step, low), high)
         share = abs(step) / alpha
         is_near = share <= tolerance.step  # only then can the step's effect on the bound be foreseen
@@ -239,28 +294,34 @@ def _newton(
         bounds[columns] = _dot(weighted, sy) + spread * (squared_radius - decrease / 4)
         alphas[columns] = np.where(is_near, target, alpha)
         converged = is_near & (decrease * share <= tolerance.error * squared_radius)
-        rest = np.flatnonzero(~converged & (high > low * (1 + 1e-12)) & (abs(slack) > 1e-15))
+        can_improve = (high > low * (1 + BRACKET_TOLERANCE)) & (abs(slack) > SLACK_TOLERANCE)
+        rest = np.flatnonzero(~converged & can_improve)
         if not rest.size:
             break
 
-        trusted = (low < target) & (target < high) & (abs(np.log(target / alpha)) <= 0.6 * last_move)
+        trusted = (low < target) & (target < high) & (abs(np.log(target / alpha)) <= LEAST_PROGRESS * last_move)
         target = np.where(trusted, target, np.sqrt(low) * np.sqrt(high))
-        state: Any = columns, size, target, low, high, abs(np.log(target / alpha))
-        columns, size, alpha, low, high, last_move = (part[rest] for part in state)
+        last_move = abs(np.log(target / alpha))[rest]
+        alpha = target[rest]
+        columns = columns[rest]
+        size = size[rest]
+        low = low[rest]
+        high = high[rest]
         eigenvalues, sy, y_squared, z = (_columns(part, rest) for part in (eigenvalues, sy, y_squared, z))
     return bounds, alphas
 
 
 def _squared_radius(alpha: Array, weighted_rewards: Array) -> Array:
+    """Return R²(α) = 1 + α − α Σ w·y², given that sum."""
     # The set is not empty, so this is negative only by rounding, when the set is a single point.
-    return np.maximum(1 + alpha * (1 - weighted_rewards), 1e-30)
+    return np.maximum(1 + alpha * (1 - weighted_rewards), LEAST_SQUARED_RADIUS)
 
 
 def _dot(first: Array, second: Array) -> Array:
-    """Column by column."""
+    """Return the inner product of each pair of columns. `second` may have a single column, which all share."""
     return second[:, 0] @ first if second.shape[1] == 1 else np.einsum("dn,dn->n", first, second)
 
 
 def _columns(array: Array, chosen: Indices) -> Array:
-    """The chosen columns, or the single column that all queries share."""
+    """Return the chosen columns, or the single column that all queries share."""
     return array if array.shape[1] == 1 else array.take(chosen, axis=1)

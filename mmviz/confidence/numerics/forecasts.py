@@ -14,7 +14,7 @@ LARGEST_IN_BLOCK = 1e3  # of ρ; a block squares it, and would lose over six dig
 
 
 class Forecasts(NamedTuple):
-    """A block of n rounds. V is that of the rounds before each."""
+    """A block of n rounds, with what ridge regression knew of each from the rounds before it."""
 
     features: Array
     rewards: Array
@@ -25,41 +25,63 @@ class Forecasts(NamedTuple):
     gains: Array
     """(V+αI)⁻¹φ, (..., n, d), if they were asked for."""
     ridge: Ridge
-    """The regression after the block. Its `log_det` is not kept up."""
+    """The regression after the block. Its `log_det` is not updated."""
 
 
 def forecasts(ridge: Ridge, features: Array, rewards: Array, with_gains: bool = False) -> Iterator[Forecasts]:
-    """For the further rounds (..., t, d) and (..., t)."""
-    start, longest = 0, ROUNDS_PER_BLOCK
+    """Yield the rounds (..., t, d) and (..., t) in blocks with their forecasts, starting from this `ridge`."""
+    start = 0
+    longest = ROUNDS_PER_BLOCK
     while start < rewards.shape[-1]:
-        x, r = features[..., start : start + longest, :], rewards[..., start : start + longest]
-        uncertainty = ridge.spread(x)
-        largest = uncertainty.reshape(-1, r.shape[-1]).max(axis=0)
-        size = max(1, int(np.logical_and.accumulate(largest <= LARGEST_IN_BLOCK).sum()))
-        x, r = x[..., :size, :], r[..., :size]
+        ahead = features[..., start : start + longest, :]
+        uncertainty = ridge.spread(ahead)
+        # The block ends before the first round that is too uncertain in any run. Such a round goes alone.
+        largest = uncertainty.reshape(-1, ahead.shape[-2]).max(axis=0)
+        safe_rounds = int(np.logical_and.accumulate(largest <= LARGEST_IN_BLOCK).sum())
+        size = max(1, safe_rounds)
+        x = ahead[..., :size, :]
+        r = rewards[..., start : start + size]
         if size == 1:
-            after = ridge.after(x[..., 0, :], r[..., 0])
-            block = Forecasts(x, r, r - ridge.predict(x), uncertainty[..., :1], ridge.solve(x), after)
+            block = Forecasts(
+                features=x,
+                rewards=r,
+                errors=r - ridge.predict(x),
+                uncertainty=uncertainty[..., :1],
+                gains=ridge.solve(x),
+                ridge=ridge.after(x[..., 0, :], r[..., 0]),
+            )
         else:
             block = _at_once(ridge, x, r, with_gains)
         yield block
-        ridge, start, longest = block.ridge, start + size, min(2 * size, max(ROUNDS_PER_BLOCK, x.shape[-1]))
+        ridge = block.ridge
+        start += size
+        longest = min(2 * size, max(ROUNDS_PER_BLOCK, features.shape[-1]))
 
 
 def _at_once(ridge: Ridge, features: Array, rewards: Array, with_gains: bool) -> Forecasts:
-    """With no loop over the rounds.
+    """Return the forecasts for a block of rounds, with no loop over them.
 
     In the Cholesky factor L of I + Φ(V+αI)⁻¹Φᵀ, the diagonal is √(1+ρ²), and diag(L)·L⁻¹ turns the errors and gains
     of the present estimate into those of the estimate before each round.
     """
-    whitened, errors = features @ ridge.root.mT, rewards - ridge.predict(features)
+    whitened = features @ ridge.root.mT
+    errors = rewards - ridge.predict(features)
     factor = np.linalg.cholesky(np.eye(rewards.shape[-1]) + whitened @ whitened.mT)
     diagonal = np.linalg.diagonal(factor)
-    solved = np.linalg.solve(factor, np.concatenate([errors[..., None], *[whitened] * with_gains], axis=-1))
-    fresh = diagonal[..., None] * solved
+    uncertainty = np.sqrt(np.maximum(diagonal**2 - 1, 0))
+
+    # One solve serves the errors, in the first column, and the gains, in the others.
+    columns = [errors[..., None], whitened] if with_gains else [errors[..., None]]
+    solved = np.linalg.solve(factor, np.concatenate(columns, axis=-1))
+    one_step_ahead = diagonal[..., None] * solved
+    gains = one_step_ahead[..., 1:]
+    if with_gains:
+        gains = gains @ ridge.root
+
+    # The regression after the whole block.
     shrink = np.linalg.inv(np.linalg.cholesky(np.eye(features.shape[-1]) + whitened.mT @ whitened))
     root = shrink @ ridge.root
     centre = ridge.centre + vecmat(matvec(shrink, vecmat(errors, whitened)), root)
-    after = Ridge(centre, root, ridge.log_det, ridge.loss + np.vecdot(solved[..., 0], solved[..., 0]))
-    gains = fresh[..., 1:] @ ridge.root if with_gains else fresh[..., 1:]
-    return Forecasts(features, rewards, fresh[..., 0], np.sqrt(np.maximum(diagonal**2 - 1, 0)), gains, after)
+    loss = ridge.loss + np.vecdot(solved[..., 0], solved[..., 0])
+    after = Ridge(centre, root, ridge.log_det, loss)
+    return Forecasts(features, rewards, one_step_ahead[..., 0], uncertainty, gains, after)

@@ -3,6 +3,8 @@
 Ellipsoid j is ‖A_j·ξ − b_j‖ ≤ 1, with `matrices` A of shape (J, d, d) and `targets` b of shape (J, d).
 """
 
+import math
+
 import numpy as np
 
 from mmviz.confidence.numerics.arrays import matvec, vecmat
@@ -14,6 +16,10 @@ GIVE = 1e-9
 """Each ellipsoid gives way by this much times its multiplier, so even ones that miss each other have an answer."""
 ROUNDING = 1e-8
 """Ellipsoids that miss each other by less than this share of their squared radii are taken to touch."""
+TOLERANCE = 1e-8  # of the duality gap, and of each constraint
+GAP_SHRINKAGE = 0.1  # each step aims at this share of the present gap,
+LEAST_GAP = 1e-9  # but no lower than this
+STEP_TO_BOUNDARY = 0.95  # a step goes at most this share of the way to where a slack or a multiplier would be 0
 
 
 def are_disjoint(matrices: Array, targets: Array) -> bool:
@@ -33,12 +39,12 @@ def are_disjoint(matrices: Array, targets: Array) -> bool:
 
 
 def farthest(matrices: Array, targets: Array, directions: Array) -> Array:
-    """The shared point with the largest xᵀξ for each row x of `directions`, (n, d)."""
-    blocks = -(-directions.size * directions.shape[1] // NUMBERS_PER_BLOCK)
+    """Return the shared point ξ with the largest xᵀξ, for each row x of `directions`, (n, d)."""
+    numbers = directions.size * directions.shape[1]  # each direction has a d × d Hessian
+    block_count = min(math.ceil(numbers / NUMBERS_PER_BLOCK), len(directions))
     units = directions / np.linalg.norm(directions, axis=1, keepdims=True)
-    return np.concatenate(
-        [_interior_point(matrices, targets, x)[0] for x in np.array_split(units, min(blocks, len(units)))]
-    )
+    solutions = [_interior_point(matrices, targets, block) for block in np.array_split(units, block_count)]
+    return np.concatenate([points for points, _ in solutions])
 
 
 def _interior_point(matrices: Array, targets: Array, directions: Array) -> tuple[Array, Array]:
@@ -46,7 +52,8 @@ def _interior_point(matrices: Array, targets: Array, directions: Array) -> tuple
 
     This is Newton's method on the optimality conditions, while each slack times its multiplier is led down to 0.
     """
-    grams, moments = matrices.mT @ matrices, vecmat(targets, matrices)
+    grams = matrices.mT @ matrices
+    moments = vecmat(targets, matrices)
     points = np.tile(np.linalg.solve(grams.sum(axis=0), moments.sum(axis=0)), (len(directions), 1))
     slack, multiplier = np.ones((2, len(directions), len(targets)))
     for _ in range(MAX_NEWTON_STEPS):
@@ -54,22 +61,23 @@ def _interior_point(matrices: Array, targets: Array, directions: Array) -> tuple
         slopes = 2 * (residuals @ matrices).swapaxes(0, 1)  # (n, J, d)
         error = np.vecdot(residuals, residuals).T - 1 + slack - GIVE * multiplier
         gap = (slack * multiplier).mean(axis=1, keepdims=True)
-        if max(gap.max(), abs(error).max()) < 1e-8:
+        if max(gap.max(), abs(error).max()) < TOLERANCE:
             break
-        room = slack + GIVE * multiplier
-        pull, stiffness = (
-            (np.maximum(0.1 * gap, 1e-9) + multiplier * (error + GIVE * multiplier)) / room,
-            multiplier / room,
-        )
+
+        # Eliminate the slacks and the multipliers, which leaves d equations for the points' step.
+        soft_slack = slack + GIVE * multiplier
+        target_gap = np.maximum(GAP_SHRINKAGE * gap, LEAST_GAP)
+        pull = (target_gap + multiplier * (error + GIVE * multiplier)) / soft_slack
+        stiffness = multiplier / soft_slack
         hessian = 2 * np.tensordot(multiplier, grams, 1) + (slopes.mT * stiffness[:, None]) @ slopes
         step = np.linalg.solve(hessian, (directions - vecmat(pull, slopes))[..., None])[..., 0]
         multiplier_step = pull - multiplier + stiffness * matvec(slopes, step)
         slack_step = GIVE * multiplier_step - error - matvec(slopes, step)
+
+        # Shorten the step so that the slacks and the multipliers stay positive.
         shrinkage = -np.minimum(slack_step / slack, multiplier_step / multiplier).min(axis=1, keepdims=True)
-        length = 1 / np.maximum(1, shrinkage / 0.95)  # both stay positive
-        points, slack, multiplier = (
-            points + length * step,
-            slack + length * slack_step,
-            multiplier + length * multiplier_step,
-        )
+        length = 1 / np.maximum(1, shrinkage / STEP_TO_BOUNDARY)
+        points = points + length * step
+        slack = slack + length * slack_step
+        multiplier = multiplier + length * multiplier_step
     return points, multiplier

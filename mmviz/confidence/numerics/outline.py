@@ -9,6 +9,11 @@ from mmviz.confidence.plumbing.inputs import Array
 
 ELLIPSE_POINTS = 128
 TURN = 1e-4  # the angle over which a support function is differenced
+FIRST_POINTS = 48  # of a convex outline; each refinement doubles them
+REFINEMENTS = 2
+ROUGH_POINTS = 16  # enough to see which way a set is long
+SHORTEST_EDGE = 1e-7  # as a share of the longest; the ends of a shorter one are the same corner
+THINNEST = 1e-9  # a set's width, as a share of its length
 
 
 class Outline(NamedTuple):
@@ -22,29 +27,31 @@ class Outline(NamedTuple):
 
 
 def circle(count: int = ELLIPSE_POINTS) -> Array:
-    """The closed unit circle, anticlockwise, (count + 1, 2)."""
+    """Return the unit circle as a closed polygon that runs anticlockwise, with shape (count + 1, 2)."""
     angles = 2 * np.pi * (np.arange(count + 1) % count) / count
     return np.column_stack([np.cos(angles), np.sin(angles)])
 
 
 def ellipse(centre: Array, shape: Array) -> tuple[Array, float]:
-    """The outline and area of {centre + shape·u : ‖u‖ ≤ 1}, for `shape` (2, d)."""
+    """Return the outline and the area of {centre + shape·u : ‖u‖ ≤ 1}, for a `shape` of size (2, d)."""
     directions, semi_axes, _ = np.linalg.svd(shape, full_matrices=False)
     return centre + (circle() * semi_axes) @ directions.T, float(np.pi * semi_axes.prod())
 
 
 def convex(farthest: Callable[[Array], Array], rough_shape: Array) -> tuple[Array, float]:
-    """The outline and area of a convex set, from its farthest point in each direction, (n, 2) -> (n, 2).
+    """Return the outline and the area of a convex set, given its `farthest` point in each direction (n, 2).
+
+    `rough_shape` is an ellipse, as for `ellipse`, that is stretched about as the set is. It spreads the first points.
 
     Each pass pushes every edge outwards along its own normal, so thin sets and corners get their share of points.
     """
     directions, semi_axes, _ = np.linalg.svd(rough_shape, full_matrices=False)
-    directions[:, 1] *= np.linalg.det(directions)
-    points = farthest((circle(48)[:-1] * semi_axes[::-1] / semi_axes[0]) @ directions.T)
-    for _ in range(2):
+    directions[:, 1] *= np.linalg.det(directions)  # a rotation, so that the outline runs anticlockwise
+    points = farthest((circle(FIRST_POINTS)[:-1] * semi_axes[::-1] / semi_axes[0]) @ directions.T)
+    for _ in range(REFINEMENTS):
         edges = np.roll(points, -1, axis=0) - points
         lengths = np.hypot(*edges.T)
-        apart = lengths > 1e-7 * lengths.max()
+        apart = lengths > SHORTEST_EDGE * lengths.max()
         if not apart.any():
             return points[:2], 0.0
         coarse = points[apart]
@@ -55,29 +62,31 @@ def convex(farthest: Callable[[Array], Array], rough_shape: Array) -> tuple[Arra
 
 
 def from_support(support: Callable[[Array], Array]) -> tuple[Array, float]:
-    """The outline and area of a convex set, from how far it reaches in each direction, (n, 2) -> (n,)."""
+    """Return the outline and the area of a convex set, given how far it reaches in each direction (n, 2)."""
 
     def farthest(directions: Array, frame: Array) -> Array:
-        # The support function's gradient, split along and across the direction so that a flat side stays flat.
+        """Return the support function's gradient, split along and across so that a flat side stays flat."""
         along = directions / np.hypot(*directions.T)[:, None]
         across = along[:, ::-1] * [-1, 1]
         reach = support(np.vstack([along, along + TURN * across, along - TURN * across]) @ frame).reshape(3, -1, 1)
         if not np.isfinite(reach).all():
             raise ValueError("the set is unbounded in this plane, so it has no outline")
-        return reach[0] * along + (reach[1] - reach[2]) / (2 * TURN) * across
+        ahead, turned_left, turned_right = reach
+        return ahead * along + (turned_left - turned_right) / (2 * TURN) * across
 
     # Trace it in a frame in which it is about as wide as it is long.
-    rough = farthest(circle(16), np.eye(2))
+    rough = farthest(circle(ROUGH_POINTS), np.eye(2))
     axes = np.linalg.svd(rough - rough.mean(axis=0), full_matrices=False).Vh
     axes[1] *= np.linalg.det(axes)
     widths = support(axes) + support(-axes)
     if widths.max() <= 0:
         return rough[:2], 0.0
-    widths = np.maximum(widths, 1e-9 * widths.max())[:, None]
+    widths = np.maximum(widths, THINNEST * widths.max())[:, None]
     points, area = convex(lambda directions: farthest(directions, axes / widths), np.eye(2))
     return points @ (axes * widths), area * float(widths.prod())
 
 
 def polygon_area(points: Array) -> float:
+    """Return the area inside the corners (n, 2), by the shoelace formula."""
     x, y = (points - points[0]).T
     return float(abs(x[:-1] @ y[1:] - y[:-1] @ x[1:]) / 2)

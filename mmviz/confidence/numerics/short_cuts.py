@@ -18,28 +18,48 @@ from mmviz.confidence.sets import BOUNDARY, NEAR_TIE, ConfidenceSet, single_elli
 from mmviz.confidence.summary import summary_of_rows
 
 LARGE_DIMENSION = 40  # below this, factorising in every round is as quick as `LiveSet`
+WOODBURY_BUDGET = 5  # a checkpoint serves for n more rounds while n² is at most this times d
 MAX_STEPS = 12
 MAX_CANCELLATION = 1e7  # the most that ‖U‖²/α may be: Woodbury's identity multiplies rounding by that
 MARGIN = 1e-7  # of the bound's width, to cover that loss
-LEAST_GAIN = 1e-8
+LEAST_GAIN = 1e-8  # a bound counts as exact once a step would gain less than this share of its width
+ROUND_UP = 1 + 1e-13
+TINY = 1e-100  # keeps a length or an α above 0
+TINY_SQUARED = 1e-200
+# The secant method on ln α: the slope that it first assumes, the flattest that it believes, and its longest step.
+FIRST_SLOPE = -0.4
+FLATTEST_SLOPE = -1e-3
+LONGEST_STEP = 4
 
 
 def live_set(learner: Learner) -> ConfidenceSet:
-    method, summary, earlier = learner.method, learner.summary, learner.checkpoint
-    if earlier and earlier.is_inside_ball:
+    """Return CMM's set for this round, by a short cut if one applies. If not, factorise and keep a new checkpoint."""
+    method = learner.method
+    summary = learner.summary
+    checkpoint = learner.checkpoint
+    if checkpoint and checkpoint.is_inside_ball:
         alpha = max(NEARLY_ZERO * (method.sigma / method.B) ** 2, LARGEST**-2)
-        region = single_ellipsoid(summary, method._terms(summary, learner.state), method.B, alpha)
-        # V only grows, so its least singular value from an earlier round still limits the longest axis.
-        centre = region._ridge.centre
-        if (np.vecdot(centre, centre) ** 0.5 + region._radius[..., 0] / earlier.singular[..., -1] <= method.B).all():
-            return region
-    elif earlier and np.min((live := LiveSet(learner))._room) > 0:
-        return live
+        data_ellipsoid = single_ellipsoid(summary, method._terms(summary, learner.state), method.B, alpha)
+        # V only grows, so its least singular value at the checkpoint still limits the longest axis.
+        longest_axis = data_ellipsoid._radius[..., 0] / checkpoint.singular[..., -1]
+        centre = data_ellipsoid._ridge.centre
+        if (np.vecdot(centre, centre) ** 0.5 + longest_axis <= method.B).all():
+            return data_ellipsoid
+    elif checkpoint:
+        live = LiveSet(learner)
+        if live.holds_its_centre:
+            return live
+
     exact = method.confidence_set(summary, learner.state)
-    is_inside, rounds = exact._dual.is_inside_ball, summary._rows[..., :0, :]
-    alpha = np.full(rounds.shape[:-2], method.regulariser(summary.dimension))
-    is_useful = is_inside or summary.dimension >= LARGE_DIMENSION
-    learner.checkpoint = Checkpoint(*summary._factorised(), is_inside, alpha, rounds) if is_useful else None
+    is_inside_ball = exact._dual.is_inside_ball
+    if is_inside_ball or summary.dimension >= LARGE_DIMENSION:
+        no_rounds = summary._rows[..., :0, :]
+        alpha = np.full(no_rounds.shape[:-2], method.regulariser(summary.dimension))
+        learner.checkpoint = Checkpoint(
+            *summary._factorised(), is_inside_ball=is_inside_ball, alpha=alpha, rounds=no_rounds
+        )
+    else:
+        learner.checkpoint = None
     return exact
 
 
@@ -54,129 +74,215 @@ class Checkpoint(NamedTuple):
     alpha: Array
     """Where the last search over α ended, and the next will start."""
     rounds: Array
-    """[U r]."""
+    """[U r], the rounds since the checkpoint, with their features in its basis."""
 
     def after(self, features: Array, rewards: Array) -> Self | None:
-        """With more rounds; or None, once factorising is the cheaper."""
+        """Return the checkpoint with more rounds; or None, once it is cheaper to factorise again."""
         if self.is_inside_ball:
             return self
-        if (self.rounds.shape[-2] + rewards.shape[-1]) ** 2 > 5 * features.shape[-1]:
+        count = self.rounds.shape[-2] + rewards.shape[-1]
+        if count**2 > WOODBURY_BUDGET * features.shape[-1]:
             return None
         latest = np.concatenate([features @ self.basis.mT, rewards[..., None]], axis=-1)
         return self._replace(rounds=np.concatenate([self.rounds, latest], axis=-2))
 
 
+class _Enclosing(NamedTuple):
+    """AMM's ellipsoid at one α, in the checkpoint's basis, where (V+αI)⁻¹ = diag(w) − GᵀG."""
+
+    centre: Array
+    radius: Array
+    w: Array
+    G: Array
+
+
+class _Trial(NamedTuple):
+    """One point of the secant method, in each run."""
+
+    leader: Any
+    """The index of the query with the largest upper bound."""
+    log_alpha: Any
+    overshoot: Any
+    """ln(‖θ(α)‖²/B²) for the leader, which is 0 at its best α."""
+
+
+NO_TRIAL = _Trial(leader=-1, log_alpha=0.0, overshoot=0.0)
+
+
 class LiveSet(DoubleEllipsoid):
-    """CMM's set in one round of a live run. It factorises only for what the earlier factorisation cannot settle."""
+    """CMM's set in one round of a live run. It factorises only for what the checkpoint cannot settle.
+
+    Its private methods work in the checkpoint's basis, in which a query is called z.
+    """
 
     def __init__(self, learner: Learner) -> None:
-        method, summary = learner.method, learner.summary
+        method = learner.method
+        summary = learner.summary
         super().__init__(summary, method._terms(summary, learner.state), method.B)
-        self._checkpoint, self._allowed = learner.checkpoint, sum(self._terms.values(), -learner.checkpoint.rss)
+        self._checkpoint = learner.checkpoint
+        self._allowed_error = sum(self._terms.values(), -self._checkpoint.rss)  # R_MM² less the checkpoint's RSS
+
+        # The ridge estimate serves as a known point of the set. Each slack is how far it is inside one constraint.
         centre = summary.ridge(method.regulariser(summary.dimension)).centre
         self._centre = matvec(self._checkpoint.basis, centre)
-        self._residual = self._residuals(self._centre)
-        self._room = self.B**2 - np.vecdot(centre, centre), self._allowed - np.vecdot(self._residual, self._residual)
+        self._centre_residuals = self._residuals(self._centre)
+        self._ball_slack = self.B**2 - np.vecdot(centre, centre)
+        self._data_slack = self._allowed_error - np.vecdot(self._centre_residuals, self._centre_residuals)
+
+    @property
+    def holds_its_centre(self) -> bool:
+        """Whether the ridge estimate is strictly inside the set in every run, as the short cut needs."""
+        return bool(np.minimum(self._ball_slack, self._data_slack).min() > 0)
 
     @property
     def _empty(self) -> Mask:
-        """It is used only while it holds the ridge estimate, with `_room` to spare."""
-        return np.zeros(np.shape(self._allowed), dtype=bool)
+        """No run is empty, because this class is used only while it `holds_its_centre`."""
+        return np.zeros(np.shape(self._allowed_error), dtype=bool)
 
     def _admits(self, squared_error: Array, squared_norm: Array) -> Mask:
-        return (squared_error - self._checkpoint.rss <= BOUNDARY * self._allowed) & (
-            squared_norm <= BOUNDARY * self.B**2
-        )
+        """Return whether the set holds a θ whose ‖Φθ−r‖² and ‖θ‖² are known, which needs no factorisation."""
+        fits = squared_error - self._checkpoint.rss <= BOUNDARY * self._allowed_error
+        return fits & (squared_norm <= BOUNDARY * self.B**2)
 
     def _upper_for_argmax(self, queries: Array) -> Array:
-        bounds, is_settled, alpha = self._search(queries @ self._checkpoint.basis.mT, self._checkpoint.alpha)
-        np.copyto(self._checkpoint.alpha, alpha, where=is_settled)
+        """Return bounds that single out the best query. Runs that the search leaves open are solved exactly."""
+        checkpoint = self._checkpoint
+        bounds, is_settled, alpha = self._search(queries @ checkpoint.basis.mT, checkpoint.alpha)
+        np.copyto(checkpoint.alpha, alpha, where=is_settled)
         if not is_settled.all():
             runs = ~is_settled
             bounds[runs] = self._exact_in(runs)._upper_for_argmax(queries if queries.ndim == 2 else queries[runs])
         return bounds
 
     def _width(self, queries: Array) -> Array:
-        """Of one query in each run, which is all that the simulator asks for."""
+        """Return UCB(z) + UCB(−z) for one query in each run, which is all that the simulator asks for."""
         z = queries @ self._checkpoint.basis.mT
-        bounds, is_settled, _ = self._search(
-            np.array([z, -z]), np.array(2 * [self._checkpoint.alpha]), needs_value=True
-        )
-        widths, runs = bounds.sum(axis=0), ~is_settled.all(axis=0)
+        alpha = self._checkpoint.alpha
+        bounds, is_settled, _ = self._search(np.array([z, -z]), np.array([alpha, alpha]), needs_value=True)
+        widths = bounds.sum(axis=0)
+        runs = ~is_settled.all(axis=0)
         if runs.any():
             widths[runs] = self._exact_in(runs)._width(queries if queries.ndim == 2 else queries[runs])
         return widths
 
     def _exact_in(self, runs: Any) -> DoubleEllipsoid:
-        """The exact set of some of the runs."""
+        """Return the exact set of the runs that this mask picks, at the cost of factorising them."""
         summary = summary_of_rows(self.summary._rows[runs], self.summary.count, self.summary._negligible)
         return DoubleEllipsoid(summary, {"all": np.asarray(self.squared_radius)[runs]}, self.B)
 
     def _residuals(self, theta: Array) -> Array:
-        """A vector whose squared length is ‖Φθ−r‖² less the earlier RSS."""
-        s, _, y, *_, rounds = self._checkpoint
-        return np.concatenate([theta * s - y, matvec(rounds[..., :-1], theta) - rounds[..., -1]], axis=-1)
+        """Return a vector whose squared length is ‖Φθ−r‖² less the checkpoint's RSS."""
+        checkpoint = self._checkpoint
+        before = theta * checkpoint.singular - checkpoint.projected
+        since = matvec(checkpoint.rounds[..., :-1], theta) - checkpoint.rounds[..., -1]
+        return np.concatenate([before, since], axis=-1)
 
     def _search(self, z: Array, alpha: Array, needs_value: bool = False) -> tuple[Array, Mask, Array]:
-        """Upper bounds (..., n); the runs in which the largest is the best arm's, or is exact too; and the last α.
+        """Lower the upper bounds of the queries z by trying values of α, until the best query is known.
 
-        α chases the root of ‖θ(α)‖ = B for whichever arm leads, by the secant method on logarithms.
+        CMM's UCB is the least of AMM's over α, and is reached where AMM's maximiser θ(α) has length B. Each step moves
+        α towards that root for the query that leads. With `needs_value`, it goes on until the leader's bound is exact.
+
+        Return the bounds (..., n), the runs that were settled within `MAX_STEPS`, and the last α.
         """
-        B, squares, (s, _, y, *_, rounds) = self.B, z * z, self._checkpoint
-        U, lengths = rounds[..., :-1], np.sqrt(squares.sum(axis=-1))
-        upper, scale = B * lengths, B / (lengths + 1e-100)
-        # The error at the ball's own maximiser, multiplied out to spare large temporaries, and rounded up.
-        since = scale[..., None] * (z @ U.mT) - rounds[..., None, :, -1]
-        squared = scale**2 * matvec(squares, s * s) + np.vecdot(y, y)[..., None] + np.vecdot(since, since)
-        data_bind = ((1 + 1e-13) * squared - 2 * scale * matvec(z, s * y) > self._allowed[..., None]) & (lengths > 0)
-        least_alpha = (U * U).sum(axis=(-2, -1)) / MAX_CANCELLATION + 1e-100
-        runs, alpha = np.indices(alpha.shape, sparse=True), np.maximum(alpha, least_alpha)
-        last: Any = -1, 0.0, 0.0
+        squares = z * z
+        lengths = np.sqrt(squares.sum(axis=-1))
+        upper = self.B * lengths  # the ball's own bound, which is exact unless the data bind
+        data_bind = self._data_bind(z, squares, lengths)
+
+        U = self._checkpoint.rounds[..., :-1]
+        least_alpha = (U * U).sum(axis=(-2, -1)) / MAX_CANCELLATION + TINY
+        runs = np.indices(alpha.shape, sparse=True)
+        alpha = np.maximum(alpha, least_alpha)
         is_settled = np.zeros(alpha.shape, dtype=bool)
+        last_trial = NO_TRIAL
         for _ in range(MAX_STEPS):
-            # (V+αI)⁻¹ = diag(w) − GᵀG
-            w = 1 / (s * s + alpha[..., None])
-            Uw, centre = U * w[..., None, :], w * s * y
-            whiten = np.linalg.inv(np.linalg.cholesky(np.eye(U.shape[-2]) + Uw @ U.mT))
-            G, errors = whiten @ Uw, matvec(whiten, rounds[..., -1] - matvec(U, centre))
-            centre, Gz = centre + vecmat(errors, G), z @ G.mT
-            radius = np.sqrt(self._allowed + alpha * (B**2 - np.vecdot(w, y * y)) - np.vecdot(errors, errors))
+            # 1. AMM's bound at this α is zᵀθ̂_α + R_AMM·‖z‖, in the norm of (V+αI)⁻¹.
+            centre, radius, w, G = self._enclosing_at(alpha)
+            Gz = z @ G.mT
             spread = np.sqrt(matvec(squares, w) - np.vecdot(Gz, Gz))
             upper = np.minimum(upper, matvec(z, centre) + radius[..., None] * spread)
 
-            best = (*runs, upper.argmax(axis=-1))
-            step = radius / (spread[best] + 1e-200)
+            # 2. The leader's maximiser is θ(α) = θ̂_α + R_AMM·(V+αI)⁻¹z/‖z‖.
+            leader = upper.argmax(axis=-1)
+            best = (*runs, leader)
+            step = radius / (spread[best] + TINY_SQUARED)
             theta = centre + step[..., None] * (w * z[best] - vecmat(Gz[best], G))
-            squared_norm, log_alpha = np.vecdot(theta, theta), np.log(alpha)
-            overshoot = np.log(squared_norm / B**2 + 1e-200)
-            slope = (overshoot - last[2]) / (log_alpha - last[1] + 1e-200)
-            slope = np.where(last[0] == best[-1], np.minimum(slope, -1e-3), -0.4)
-            target = alpha * np.exp(np.minimum(np.maximum(-overshoot / slope, -4), 4))
-            if needs_value:  # what the next step would gain, as a share of the width
-                is_settled |= ~data_bind[best] | (
-                    abs((squared_norm - B**2) * (target - alpha)) < LEAST_GAIN * radius**2
-                )
+
+            # 3. Aim the next α at ‖θ(α)‖ = B.
+            squared_norm = np.vecdot(theta, theta)
+            trial = _Trial(leader, np.log(alpha), np.log(squared_norm / self.B**2 + TINY_SQUARED))
+            next_alpha = alpha * np.exp(_secant_step(trial, last_trial))
+
+            # 4. Stop in the runs where the answer is known.
+            if needs_value:
+                gain = abs((squared_norm - self.B**2) * (next_alpha - alpha))
+                is_settled |= ~data_bind[best] | (gain < LEAST_GAIN * radius**2)
             else:
                 lower = np.where(data_bind[best], np.vecdot(z[best], self._towards(theta)), upper[best])
-                margin = MARGIN * radius * spread[best] * data_bind[best] + NEAR_TIE * abs(lower)
-                rivals = upper >= (lower - margin)[..., None]
-                is_settled |= (rivals.sum(axis=-1) == 1) | ~(rivals & data_bind).any(axis=-1)
+                rounding = np.where(data_bind[best], MARGIN * radius * spread[best], 0)
+                is_settled |= _is_winner_known(upper, lower - (rounding + NEAR_TIE * abs(lower)), data_bind)
             if is_settled.all():
                 break
-            last, alpha = (best[-1], log_alpha, overshoot), np.where(is_settled, alpha, np.maximum(target, least_alpha))
+            last_trial = trial
+            alpha = np.where(is_settled, alpha, np.maximum(next_alpha, least_alpha))
         return upper, is_settled, alpha
 
+    def _data_bind(self, z: Array, squares: Array, lengths: Array) -> Mask:
+        """Return, for each query, whether the ball's own maximiser Bz/‖z‖ may lie outside the data ellipsoid."""
+        s = self._checkpoint.singular
+        y = self._checkpoint.projected
+        rounds = self._checkpoint.rounds
+        scale = self.B / (lengths + TINY)
+        # This is the squared length of `_residuals` there, multiplied out to spare large temporaries.
+        since = scale[..., None] * (z @ rounds[..., :-1].mT) - rounds[..., None, :, -1]
+        square_terms = scale**2 * matvec(squares, s * s) + np.vecdot(y, y)[..., None] + np.vecdot(since, since)
+        cross_term = 2 * scale * matvec(z, s * y)
+        return (ROUND_UP * square_terms - cross_term > self._allowed_error[..., None]) & (lengths > 0)
+
+    def _enclosing_at(self, alpha: Array) -> _Enclosing:
+        """Return AMM's ellipsoid at α: the checkpoint's ridge regression, corrected for the rounds since."""
+        s = self._checkpoint.singular
+        y = self._checkpoint.projected
+        U = self._checkpoint.rounds[..., :-1]
+        rewards = self._checkpoint.rounds[..., -1]
+        w = 1 / (s * s + alpha[..., None])
+        old_centre = w * s * y
+
+        # Woodbury's identity, with LLᵀ = I + U diag(w) Uᵀ and G = L⁻¹U diag(w).
+        Uw = U * w[..., None, :]
+        whiten = np.linalg.inv(np.linalg.cholesky(np.eye(U.shape[-2]) + Uw @ U.mT))
+        G = whiten @ Uw
+        errors = matvec(whiten, rewards - matvec(U, old_centre))
+
+        # R_AMM² = R_MM² + αB² − the ridge loss, which is RSS + αΣwy² at the checkpoint and has grown by ‖errors‖².
+        squared_radius = self._allowed_error + alpha * (self.B**2 - np.vecdot(w, y * y)) - np.vecdot(errors, errors)
+        return _Enclosing(old_centre + vecmat(errors, G), np.sqrt(squared_radius), w, G)
+
     def _towards(self, theta: Array) -> Array:
-        """The last point of the set on the line from the centre through θ."""
-        change = self._residuals(theta) - self._residual
-        share = np.minimum(
-            _crossing(self._centre, theta - self._centre, self._room[0]),
-            _crossing(self._residual, change, self._room[1]),
-        )
-        return self._centre + share[..., None] * (theta - self._centre)
+        """Return the last point of the set on the line from the centre through θ. It bounds each UCB from below."""
+        direction = theta - self._centre
+        residual_change = self._residuals(theta) - self._centre_residuals
+        to_ball = _crossing(self._centre, direction, self._ball_slack)
+        to_data_ellipsoid = _crossing(self._centre_residuals, residual_change, self._data_slack)
+        return self._centre + np.minimum(to_ball, to_data_ellipsoid)[..., None] * direction
 
 
-def _crossing(start: Array, step: Array, room: Array) -> Array:
-    """How many steps from `start` it takes for the squared length to grow by `room`."""
-    a, b = np.vecdot(step, step), np.vecdot(start, step)
-    return (np.sqrt(b * b + a * room) - b) / (a + 1e-200)
+def _secant_step(trial: _Trial, last: _Trial) -> Array:
+    """Return the change in ln α that should bring the overshoot to 0. A new leader has no last trial to go by."""
+    slope = (trial.overshoot - last.overshoot) / (trial.log_alpha - last.log_alpha + TINY_SQUARED)
+    slope = np.where(last.leader == trial.leader, np.minimum(slope, FLATTEST_SLOPE), FIRST_SLOPE)
+    return np.minimum(np.maximum(-trial.overshoot / slope, -LONGEST_STEP), LONGEST_STEP)
+
+
+def _is_winner_known(upper: Array, leaders_lower: Array, data_bind: Mask) -> Mask:
+    """Return whether only the leader can reach its lower bound, or all queries that can have exact bounds already."""
+    contenders = upper >= leaders_lower[..., None]
+    return (contenders.sum(axis=-1) == 1) | ~(contenders & data_bind).any(axis=-1)
+
+
+def _crossing(start: Array, step: Array, slack: Array) -> Array:
+    """Return the k > 0 at which ‖start + k·step‖² has grown by `slack`, which is the root of ak² + 2bk = slack."""
+    a = np.vecdot(step, step)
+    b = np.vecdot(start, step)
+    return (np.sqrt(b * b + a * slack) - b) / (a + TINY_SQUARED)

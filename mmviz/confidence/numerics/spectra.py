@@ -8,13 +8,16 @@ from mmviz.confidence.numerics.arrays import matvec, vecmat
 from mmviz.confidence.plumbing.inputs import Array
 
 EPSILON = float(np.finfo(float).eps)
-BADLY_SCALED, WELL_CONDITIONED = 1e8, 1e-5
+BADLY_SCALED = 1e8  # a ratio of the columns' lengths above which the usual SVD loses the short ones
+WELL_CONDITIONED = 1e-5  # the least ratio of V's eigenvalues at which they are accurate enough
+SMALLEST_EIGENVALUE = 1e-200  # nearer to underflow than this, V has lost digits
+INPUT_ROUNDING = 1e-8  # how far a user's matrix may be from symmetric or semidefinite, as a share of its size
 MAX_SWEEPS = 60
 TOO_DIFFERENT = "features has columns too different in size to be factorised; rescale them"
 
 
 class Spectrum(NamedTuple):
-    """s, Qᵀ, y and RSS, as `Summary` describes them."""
+    """The factorisation of the rounds: s, Qᵀ, y and RSS, as `Summary` describes them."""
 
     singular: Array
     basis: Array
@@ -23,28 +26,34 @@ class Spectrum(NamedTuple):
 
 
 def spectrum_of(rows: Array, count: Any, negligible: float) -> Spectrum:
-    """From [Φ r] of `count` rounds, or any rows with the same inner products between columns."""
+    """Factorise [Φ r] of `count` rounds, or any rows with the same inner products between columns."""
     spectrum = _by_eigenvalues(rows) or _by_singular_values(rows, count, negligible)
-    for array in spectrum[:3]:  # users can reach them, and sets share them
+    for array in spectrum.singular, spectrum.basis, spectrum.projected:  # users can reach them, and sets share them
         array.flags.writeable = False
     return spectrum
 
 
 def condense(rows: Array) -> Array:
-    """At most d+1 rows that stand for all of [Φ r]: the triangle of its QR factorisation."""
+    """Return at most d+1 rows that stand for all of [Φ r], namely the triangle of its QR factorisation."""
     return np.asarray(np.linalg.qr(rows, mode="r")) if rows.shape[-2] else rows
 
 
 def _by_eigenvalues(rows: Array) -> Spectrum | None:
-    """This costs a third as much, but V squares the condition number, so it gives None unless that is small."""
-    features, rewards = rows[..., :-1], rows[..., -1]
+    """Factorise the rows through the eigenvalues of V; or return None, if that would be inaccurate.
+
+    This costs a third as much as an SVD, but forming V squares the condition number.
+    """
+    features = rows[..., :-1]
+    rewards = rows[..., -1]
     if features.shape[-2] < features.shape[-1]:
         return None
     values, vectors = _eigen(features.mT @ features)
-    if not np.all(values[..., 0] > WELL_CONDITIONED * values[..., -1] + 1e-200):
+    if not np.all(values[..., 0] > WELL_CONDITIONED * values[..., -1] + SMALLEST_EIGENVALUE):
         return None
-    singular, basis = np.sqrt(values[..., ::-1]), vectors.mT[..., ::-1, :].copy()
-    projected, residual = np.zeros_like(singular), rewards
+    singular = np.sqrt(values[..., ::-1])
+    basis = vectors.mT[..., ::-1, :].copy()
+    projected = np.zeros_like(singular)
+    residual = rewards
     for _ in range(2):  # the second pass wins back the digits that the first lost
         projected += matvec(basis, vecmat(residual, features)) / singular
         residual = rewards - matvec(features, vecmat(projected / singular, basis))
@@ -52,7 +61,7 @@ def _by_eigenvalues(rows: Array) -> Spectrum | None:
 
 
 def _eigen(gram: Array) -> tuple[Array, Array]:
-    """Rising eigenvalues, and eigenvectors in columns. One-hot features make V diagonal, which leaves only a sort."""
+    """Return rising eigenvalues, and eigenvectors in columns. A diagonal V, as of one-hot features, is only sorted."""
     diagonal = gram.diagonal(axis1=-2, axis2=-1)
     if np.count_nonzero(gram) > np.count_nonzero(diagonal):
         return np.linalg.eigh(gram)
@@ -60,18 +69,20 @@ def _eigen(gram: Array) -> tuple[Array, Array]:
 
 
 def _by_singular_values(rows: Array, count: Any, negligible: float) -> Spectrum:
+    """Factorise the rows by QR and then an SVD, which is accurate even if some directions are barely measured."""
     factor = np.zeros((*rows.shape[:-2], rows.shape[-1], rows.shape[-1]))
     factor[..., : rows.shape[-2], :] = condense(rows)
     left, singular, basis = _svd(factor[..., :-1, :-1], np.max(count), negligible)
-    projected, measured = vecmat(factor[..., :-1, -1], left), singular > 0
-    unexplained = projected * ~measured
-    return Spectrum(
-        singular, basis, projected * measured, factor[..., -1, -1] ** 2 + np.vecdot(unexplained, unexplained)
-    )
+    projected = vecmat(factor[..., :-1, -1], left)
+    # What the rewards have in a direction that was never measured belongs to the residual.
+    is_measured = singular > 0
+    unexplained = np.where(is_measured, 0.0, projected)
+    rss = factor[..., -1, -1] ** 2 + np.vecdot(unexplained, unexplained)
+    return Spectrum(singular, basis, np.where(is_measured, projected, 0.0), rss)
 
 
 def _svd(triangle: Array, count: int, negligible: float) -> tuple[Array, Array, Array]:
-    """U, s and Qᵀ of the square QR factor of `count` rows. An error in s below `negligible` does not matter."""
+    """Return U, s and Qᵀ of the square QR factor of `count` rows. An error in s below `negligible` does not matter."""
     left, singular, basis = np.linalg.svd(triangle)
     noise = EPSILON * (triangle.shape[-1] + count**0.5)
     rounding = noise * singular[..., :1]
@@ -81,11 +92,11 @@ def _svd(triangle: Array, count: int, negligible: float) -> tuple[Array, Array, 
             for run in np.ndindex(triangle.shape[:-2]):
                 left[run], singular[run], basis[run] = _jacobi_svd(triangle[run])
             rounding = noise * np.linalg.norm(basis * sizes[..., None, :], axis=-1)
-    return left, singular * (singular > rounding), basis
+    return left, np.where(singular > rounding, singular, 0.0), basis
 
 
 def _jacobi_svd(square: Array) -> tuple[Array, Array, Array]:
-    """Slower, but each singular value is accurate however the columns are scaled (Drmač and Veselić, 2008)."""
+    """Return U, s and Qᵀ by a slower method, accurate however the columns are scaled (Drmač and Veselić, 2008)."""
     try:
         from scipy.linalg.lapack import dgejsv
     except ImportError:  # as in a browser
@@ -98,17 +109,19 @@ def _jacobi_svd(square: Array) -> tuple[Array, Array, Array]:
 
 
 def _plain_jacobi_svd(square: Array) -> tuple[Array, Array, Array]:
-    """The same in NumPy, at ten times the cost: rotate pairs of columns until all are orthogonal."""
-    size, sizes = len(square), np.linalg.norm(square, axis=0)
-    columns, basis, places = square.T.copy(), np.eye(size), np.arange(size)
+    """Do `_jacobi_svd` without SciPy, at ten times the cost, by rotating pairs of columns until all are orthogonal."""
+    size = len(square)
+    sizes = np.linalg.norm(square, axis=0)
+    columns = square.T.copy()
+    basis = np.eye(size)
+    places = np.arange(size)
     for _ in range(MAX_SWEEPS):
         before = basis.copy()
         for shift in range(size):
             partners = (shift - places) % size
-            i, j = places[places < partners], partners[places < partners]
-            ii, jj, ij = (np.vecdot(columns[a], columns[b]) for a, b in [(i, i), (j, j), (i, j)])
-            is_skew = abs(ij) > size**0.5 * EPSILON * np.sqrt(ii * jj)
-            angle = np.arctan2(np.where(ii < jj, -2, 2) * ij, abs(ii - jj))[:, None] / 2 * is_skew[:, None]
+            i = places[places < partners]
+            j = partners[places < partners]
+            angle = _orthogonalising_angles(columns[i], columns[j])[:, None]
             for rows in columns, basis:
                 first, second = rows[i], rows[j]
                 rows[i] = np.cos(angle) * first + np.sin(angle) * second
@@ -122,24 +135,35 @@ def _plain_jacobi_svd(square: Array) -> tuple[Array, Array, Array]:
     raise ValueError(TOO_DIFFERENT)
 
 
+def _orthogonalising_angles(first: Array, second: Array) -> Array:
+    """Return the angle that turns each pair of rows orthogonal, which is 0 if they are so already, up to rounding."""
+    first_square = np.vecdot(first, first)
+    second_square = np.vecdot(second, second)
+    product = np.vecdot(first, second)
+    is_skew = abs(product) > first.shape[-1] ** 0.5 * EPSILON * np.sqrt(first_square * second_square)
+    sign = np.where(first_square < second_square, -1, 1)
+    angles = np.arctan2(2 * sign * product, abs(first_square - second_square)) / 2
+    return np.where(is_skew, angles, 0.0)
+
+
 def eigenvalue_rounding(values: Array) -> Array:
-    """How far off each of these falling eigenvalues may be, (..., n) -> (..., 1)."""
+    """Return how far off any of these falling eigenvalues may be, from shape (..., n) to (..., 1)."""
     return 4 * EPSILON * values.shape[-1] ** 0.5 * values[..., :1]
 
 
 def semidefinite_spectrum(matrix: Array, name: str) -> tuple[Array, Array]:
-    """Falling eigenvalues, and eigenvectors in columns."""
-    if np.abs(matrix - matrix.mT).max(initial=0) > 1e-8 * np.abs(matrix).max(initial=0):
+    """Check that a user's matrix is semidefinite, and return its falling eigenvalues, and eigenvectors in columns."""
+    if np.abs(matrix - matrix.mT).max(initial=0) > INPUT_ROUNDING * np.abs(matrix).max(initial=0):
         raise ValueError(f"{name} must be symmetric")
     values, vectors = np.linalg.eigh(matrix)
     values, vectors = values[..., ::-1], vectors[..., ::-1]
-    if np.any(values < -1e-8 * values[..., :1]):
+    if np.any(values < -INPUT_ROUNDING * values[..., :1]):
         raise ValueError(f"{name} must be positive semidefinite, but has a negative eigenvalue")
     return np.where(values > eigenvalue_rounding(values), values, 0), vectors
 
 
 def semidefinite_root(matrix: Array, name: str) -> Array:
-    """L with LLᵀ = `matrix`, by way of the correlations, so that an entry in small units is not taken for rounding."""
+    """Return L with LLᵀ = `matrix`. It works on the correlations, lest an entry in small units pass for rounding."""
     units = np.sqrt(abs(np.diag(matrix)))
     units[units == 0] = 1
     values, vectors = semidefinite_spectrum(matrix / np.outer(units, units), name)

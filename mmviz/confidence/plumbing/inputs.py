@@ -1,7 +1,8 @@
 """Users' values in, checked float64 out. Every error names the argument.
 
 Rows and columns are paired by position, so there is one rule for labels: where two inputs both have them, they must be
-the same, in the same order. pandas' default 0, 1, 2, … are labels too, but as column labels they contradict no names.
+the same, in the same order. The exception is a table whose columns have pandas' default labels 0, 1, 2, …, which may be
+paired with named columns.
 """
 
 import numbers
@@ -22,7 +23,7 @@ MAX_FEATURES = 5_000
 
 
 def numeric(value: ArrayLike, name: str) -> NDArray[Any]:
-    """`value` as an array of real numbers, in its own dtype so that a large input is not copied."""
+    """Return `value` as an array of real numbers, in its own dtype so that a large input is not copied."""
     if type(value) is not np.ndarray:
         if _has_masked_entries(value):
             raise ValueError(f"{name} has masked entries; drop or fill them")
@@ -42,32 +43,37 @@ def numeric(value: ArrayLike, name: str) -> NDArray[Any]:
     for entry in array.flat:
         if not isinstance(entry, numbers.Real | np.bool_):
             is_bad_value = array.ndim and (entry is None or isinstance(entry, complex) or str(entry) == "<NA>")
-            raise (ValueError if is_bad_value else TypeError)(f"{name} must hold real numbers, but has {entry!r:.60}")
+            error_type = ValueError if is_bad_value else TypeError
+            raise error_type(f"{name} must hold real numbers, but has {entry!r:.60}")
     return array.astype(float)
 
 
 def _has_masked_entries(value: Any) -> bool:
-    """NumPy drops the masks of arrays that it finds inside a list."""
+    """Return whether any entry is masked. Lists are searched, as NumPy drops the masks of arrays inside them."""
     if isinstance(value, list | tuple):
-        return not set(map(type, value)) <= {float, int} and any(map(_has_masked_entries, value))
+        if set(map(type, value)) <= {float, int}:  # a long list of plain numbers needs no call for each
+            return False
+        return any(map(_has_masked_entries, value))
     return hasattr(value, "filled") and np.ma.is_masked(value)
 
 
 def finite(value: ArrayLike, name: str, first_row: int = 0) -> Array:
-    """`value` as float64, with no NaN, no infinity and nothing above `LARGEST`."""
+    """Return `value` as float64, and refuse NaN and anything above `LARGEST`. Errors count rows from `first_row`."""
     array = numeric(value, name).astype(float, copy=False)
     # One dot product clears the usual input; only a failure pays for the search.
     if not np.vdot(array, array) <= LARGEST**2:
-        bad = np.argwhere(~(np.abs(np.atleast_1d(array)) <= LARGEST))
-        if len(bad):
-            entry = np.atleast_1d(array)[tuple(bad[0])]
-            place = f" at index {[int(bad[0, 0]) + first_row, *bad[0, 1:].tolist()]}" if array.ndim else ""
+        entries = np.atleast_1d(array)
+        bad_places = np.argwhere(~(np.abs(entries) <= LARGEST))  # written so that NaN is bad too
+        if len(bad_places):
+            row, *rest = bad_places[0].tolist()
+            entry = entries[row, *rest]
+            place = f" at index {[row + first_row, *rest]}" if array.ndim else ""
             raise ValueError(f"{name} must be finite and at most {LARGEST:g} in size, but has {entry}{place}")
     return array
 
 
 def matrix(value: ArrayLike, name: str, columns: int | None = None, allow_empty: bool = True) -> Array:
-    """A finite (n, d) array."""
+    """Return `value` as a finite array of shape (n, d), where d must equal `columns` if that is given."""
     array = finite(value, name)
     if array.ndim != 2 or not array.shape[1] or columns not in (None, array.shape[1]):
         raise ValueError(f"{name} must have shape (n, {columns or 'd'}), not {array.shape}")
@@ -77,7 +83,7 @@ def matrix(value: ArrayLike, name: str, columns: int | None = None, allow_empty:
 
 
 def vector(value: ArrayLike, name: str, length: int | None = None, labels: Labels = None) -> Array:
-    """A finite (d,) array, which agrees with any `labels`."""
+    """Return `value` as a finite array of shape (d,), which must agree with any `length` and `labels`."""
     check_labels(value, labels, name)
     array = finite(value, name)
     if array.ndim != 1 or not array.size or length not in (None, array.size):
@@ -86,7 +92,7 @@ def vector(value: ArrayLike, name: str, length: int | None = None, labels: Label
 
 
 def named(things: Any, name: str, example: str = "CMM") -> Mapping[Any, Any]:
-    """A dict with at least one entry."""
+    """Return `things`, which must be a dict with at least one entry."""
     if not isinstance(things, Mapping):
         raise TypeError(f'{name} must be a dict with a name for each, such as {{"{example}": ...}}, not {things!r:.60}')
     if not things:
@@ -95,7 +101,7 @@ def named(things: Any, name: str, example: str = "CMM") -> Mapping[Any, Any]:
 
 
 def scalar(value: Any, name: str) -> Any:
-    """One finite number."""
+    """Return `value` as one finite number. An array with a single entry will do."""
     if isinstance(value, float) and abs(value) <= LARGEST:
         return np.float64(value)
     array = finite(value, name)
@@ -105,8 +111,9 @@ def scalar(value: Any, name: str) -> Any:
 
 
 def rounds_of(features: Any, rewards: Any) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Features (t, d) and rewards (t,) of matching shapes. Their values are left to `finite`."""
-    table, column = numeric(features, "features"), numeric(rewards, "rewards")
+    """Return features (t, d) and rewards (t,) whose shapes match. Their values are left for `finite` to check."""
+    table = numeric(features, "features")
+    column = numeric(rewards, "rewards")
     if table.ndim != 2 or not table.shape[1]:
         raise ValueError(
             f"features must have shape (t, d), not {table.shape}: (t, 1) for one feature, (0, d) for no data"
@@ -119,13 +126,13 @@ def rounds_of(features: Any, rewards: Any) -> tuple[NDArray[Any], NDArray[Any]]:
 
 
 def finite_rounds(features: Any, rewards: Any) -> tuple[Array, Array]:
-    """`rounds_of` as checked float64, for a caller that needs all the rounds at once."""
+    """Return `rounds_of` as checked float64, for a caller that needs all the rounds at once."""
     table, column = rounds_of(features, rewards)
     return finite(table, "features"), finite(column, "rewards")
 
 
 def check_alignment(first: Any, second: Any, names: tuple[str, str] = ("features", "rewards")) -> None:
-    """The rule for rows."""
+    """Raise `ValueError` if both inputs are pandas objects, and their row labels differ."""
     if not (hasattr(first, "iloc") and hasattr(second, "iloc")) or first.index.equals(second.index):
         return
     for position, (one, other) in enumerate(zip(first.index, second.index, strict=False)):
@@ -138,13 +145,14 @@ def check_alignment(first: Any, second: Any, names: tuple[str, str] = ("features
 
 
 def labels_of(value: Any) -> Labels:
-    """The feature names of a table, of a pandas Series that is one of its rows, or of a list of such rows."""
+    """Return the feature names of a table, of a pandas Series that is one of its rows, or of a list of such rows."""
     if type(value) is np.ndarray:
         return None
     if isinstance(value, list | tuple):
         labels = None
-        for row in value if value and hasattr(value[0], "iloc") else ():
-            labels = check_labels(row, labels, "every row")
+        if value and hasattr(value[0], "iloc"):
+            for row in value:
+                labels = check_labels(row, labels, "every row")
         return labels
     if hasattr(value, "iloc") and value.ndim == 1:
         names = value.index
@@ -156,46 +164,58 @@ def labels_of(value: Any) -> Labels:
 
 
 def check_labels(value: Any, expected: Labels, name: str) -> Labels:
-    """`agreed_labels`, for those of `value`."""
+    """Refuse a `value` whose feature names differ from the `expected` ones, and return whichever there are."""
     return agreed_labels(labels_of(value), expected, name)
 
 
 def agreed_labels(given: Labels, expected: Labels, name: str) -> Labels:
-    """The rule for columns: refuse names that differ from the `expected` ones. Returns whichever there are."""
+    """Refuse `given` feature names that differ from the `expected` ones, and return whichever there are."""
     if not given or not expected or given == expected:
         return expected or given
-    for names, default in (expected, given), (given, expected):
-        if default == tuple(map(str, range(len(names)))) and not any(map(str.isdigit, names)):
-            return names
+    if _are_default_labels_for(given, expected):
+        return expected
+    if _are_default_labels_for(expected, given):
+        return given
     raise ValueError(f"{name} must have the labels {list(expected)!s:.300}, in that order, not {list(given)!s:.300}")
 
 
+def _are_default_labels_for(labels: tuple[str, ...], names: tuple[str, ...]) -> bool:
+    """Return whether `labels` only count the columns from 0, while `names` gives those columns real names."""
+    positions = tuple(map(str, range(len(names))))
+    return labels == positions and not any(map(str.isdigit, names))
+
+
 def vector_and_square(first: Any, second: Any, names: tuple[str, str]) -> tuple[Array, Array, Labels]:
-    """Read-only copies of a vector (n,) and a matrix (n, n) over the same coordinates, and the labels of those."""
-    column, square = numeric(first, names[0]), numeric(second, names[1])
-    if column.ndim != 1 or square.shape != 2 * column.shape:
+    """Return read-only copies of a vector (n,) and a matrix (n, n), and the labels that they share."""
+    vector_name, square_name = names
+    column = numeric(first, vector_name)
+    square = numeric(second, square_name)
+    if column.ndim != 1 or square.shape != (column.size, column.size):
         raise ValueError(
-            f"{names[0]} and {names[1]} must have shapes (n,) and (n, n), not {column.shape} and {square.shape}"
+            f"{vector_name} and {square_name} must have shapes (n,) and (n, n), not {column.shape} and {square.shape}"
         )
-    whole(column.size, f"the length of {names[0]}", least=0, most=MAX_FEATURES)
-    labels = check_labels(second, labels_of(first), names[1])
+    whole(column.size, f"the length of {vector_name}", least=0, most=MAX_FEATURES)
+    labels = check_labels(second, labels_of(first), square_name)
     if hasattr(second, "iloc"):
-        check_labels(second.T, labels, f"the rows of {names[1]}")
-    return read_only(finite(column, names[0])), read_only(finite(square, names[1])), labels
+        check_labels(second.T, labels, f"the rows of {square_name}")
+    return read_only(finite(column, vector_name)), read_only(finite(square, square_name)), labels
 
 
 def check_dimension(dimension: int, name: str) -> None:
+    """Raise `ValueError` if there are more features than mmviz takes."""
     if dimension > MAX_FEATURES:
         raise ValueError(f"{name} has {dimension:,} columns; the limit is {MAX_FEATURES:,}. Is it transposed?")
 
 
 def real(value: Any, name: str) -> float:
+    """Return `value` as a float. It must be a real number, and not a bool."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a real number, not {type(value).__name__}")
     return float(value)
 
 
 def positive(value: Any, name: str, largest: float = LARGEST) -> float:
+    """Return `value` as a float between 1/`largest` and `largest`."""
     number = real(value, name)
     if not 1 / largest <= number <= largest:
         raise ValueError(f"{name} must be positive, between {1 / largest:g} and {largest:g}, not {number}")
@@ -203,11 +223,12 @@ def positive(value: Any, name: str, largest: float = LARGEST) -> float:
 
 
 def variance(value: Any, name: str) -> float:
-    """A positive setting in squared units, such as c or α."""
+    """Return a positive setting in squared units, such as c or α, whose range is therefore wider."""
     return positive(value, name, LARGEST**2)
 
 
 def probability(value: Any, name: str) -> float:
+    """Return `value` as a float strictly between 0 and 1."""
     number = real(value, name)
     if not 0 < number < 1:
         raise ValueError(f"{name} must lie strictly between 0 and 1, not {number}")
@@ -215,6 +236,7 @@ def probability(value: Any, name: str) -> float:
 
 
 def whole(value: Any, name: str, least: int = 1, most: float = np.inf) -> int:
+    """Return `value` as an int from `least` to `most`. A float or a bool is refused."""
     if type(value) is int and least <= value <= most:  # as in a live round, at a tenth of the cost
         return value
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
@@ -227,7 +249,7 @@ def whole(value: Any, name: str, least: int = 1, most: float = np.inf) -> int:
 
 
 def read_only(array: Array) -> Array:
-    """A copy that neither its giver nor its reader can change."""
+    """Return a copy that neither its giver nor its reader can change."""
     copy = np.array(array)
     copy.flags.writeable = False
     return copy

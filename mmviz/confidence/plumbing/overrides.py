@@ -5,8 +5,13 @@ from typing import Any
 
 
 def no_override_since(thing: Any, member: str, *others: str) -> bool:
-    """Whether `thing` has this member, and none of the `others` was overridden after the member was written."""
-    for namespace in [getattr(thing, "__dict__", {}), *map(vars, type(thing).__mro__)]:
+    """Return whether `thing` has `member`, and no subclass of the class that set it overrides the `others`.
+
+    A member such as `vectorised = True` is a promise about the code of the class that sets it. A subclass that
+    replaces that code inherits the member, but has not made the promise.
+    """
+    namespaces = [getattr(thing, "__dict__", {}), *map(vars, type(thing).__mro__)]  # in the order of look-up
+    for namespace in namespaces:
         if member in namespace:
             return True
         if not namespace.keys().isdisjoint(others):
@@ -15,17 +20,19 @@ def no_override_since(thing: Any, member: str, *others: str) -> bool:
 
 
 def inherits(thing: Any, base: type, *members: str) -> bool:
-    """Whether these methods of `thing` are still those of `base`, and not borrowed from another object."""
+    """Return whether these methods of `thing` are still those of `base`, and not borrowed from another object."""
     return all(getattr(thing, name, None) == MethodType(getattr(base, name), thing) for name in members)
 
 
 def has_own_fit(method: Any) -> bool:
-    """Whether the method has a `fit` other than `Method.fit`, the only one known to follow the incremental form."""
+    """Return whether the method has a `fit` other than `Method.fit`, which alone is known to use its steps."""
     return hasattr(method, "fit") and not no_override_since(method, "_is_a_method", "fit")
 
 
 def is_vectorised(thing: Any) -> bool:
-    """Whether a method, and its mixture if it has one, say that their code takes a batch of runs."""
+    """Return whether a method, and its mixture if it has one, say that their code takes a batch of runs."""
+    is_promised = no_override_since(thing, "vectorised", "start", "update", "confidence_set", "terms")
+    if not (is_promised and thing.vectorised) or has_own_fit(thing):
+        return False
     mixture = getattr(thing, "mixture", None)
-    says_so = no_override_since(thing, "vectorised", "start", "update", "confidence_set", "terms") and thing.vectorised
-    return bool(says_so) and not has_own_fit(thing) and (mixture is None or is_vectorised(mixture))
+    return mixture is None or is_vectorised(mixture)

@@ -51,4 +51,5 @@ def described(value: Any) -> str:
 
 
 def _is_plain(value: Any) -> bool:
+    """Return whether this value can stand in a table's cell as it is."""
     return value is None or isinstance(value, numbers.Real | np.bool_ | str)

@@ -1,6 +1,6 @@
 """What a learner has learnt, as plain values for pickling: tuples, dicts, numbers and arrays. This is format 3.
 
-Format 2, of release 0.3.0, did not say whether the state is that of the method's own incremental form.
+Format 2, of release 0.3.0, did not say whether the state is the method's own, or the rounds kept for refitting.
 Format 1, of release 0.2.0, was that release's private objects as they stood. They load as `Outdated`, to convert.
 """
 
@@ -15,6 +15,12 @@ from mmviz.confidence.plumbing.overrides import no_override_since
 from mmviz.confidence.summary import Ridge, Summary
 
 FORMAT = 3
+FORMAT_1_CLASSES = {
+    "_learners": ["LinearLearner", "CMMLearner", "RefittingLearner"],
+    "_live": ["LiveSet", "OutdatedFactors"],
+    "_observations": ["Observations", "Ridge"],
+    "_stream": ["Stream"],
+}
 
 
 def pack(learner: Learner) -> dict[str, Any]:
@@ -22,7 +28,7 @@ def pack(learner: Learner) -> dict[str, Any]:
     return {
         "summary": _plain(learner.summary, learner.summary),
         "state": _plain(learner.state, _blank_state(learner)),
-        "earlier": learner.checkpoint and tuple(learner.checkpoint),
+        "earlier": tuple(learner.checkpoint) if learner.checkpoint else None,
         "uses_own_form": learner.incremental is learner.method,
     }
 
@@ -31,11 +37,11 @@ def unpack(learner: Learner, saved: Any) -> None:
     """Give a new `learner` what `pack`, or an earlier format, saved."""
     if isinstance(saved, Outdated):
         return _convert(learner, vars(saved))
-    if saved.get("uses_own_form", _used_own_form_in_format_2(learner.method)):
+    if saved.get("uses_own_form", _ran_incrementally_in_format_2(learner.method)):
         learner.incremental = learner.method
-    learner.summary = _like(learner.summary, saved["summary"])
-    learner.state = _like(_blank_state(learner), saved["state"])
-    learner.checkpoint = saved["earlier"] and Checkpoint(*saved["earlier"])
+    learner.summary = _rebuilt(learner.summary, saved["summary"])
+    learner.state = _rebuilt(_blank_state(learner), saved["state"])
+    learner.checkpoint = Checkpoint(*saved["earlier"]) if saved["earlier"] else None
 
 
 def _blank_state(learner: Learner) -> Any:
@@ -43,33 +49,38 @@ def _blank_state(learner: Learner) -> Any:
     return copy.deepcopy(learner.incremental).start(learner.summary.dimension, ())
 
 
-def _used_own_form_in_format_2(method: Any) -> bool:
-    """Whether release 0.3.0 followed the method's form. It then kept no rounds, so a `fit` cannot take over."""
+def _ran_incrementally_in_format_2(method: Any) -> bool:
+    """Return whether 0.3.0 ran this method by its steps. It then kept no rounds for a `fit` to take over."""
     return has_incremental_steps(method) and no_override_since(method, "start", "fit") and not has_kernel(method)
 
 
-def _is_ours(blank: Any) -> bool:
-    """A user's state is saved as it is."""
+def _is_built_in_state(blank: Any) -> bool:
+    """Return whether this state is one of mmviz's named tuples. A user's state is saved as it is."""
     return hasattr(blank, "_fields") and type(blank).__module__.startswith("mmviz.")
 
 
 def _plain(value: Any, blank: Any) -> Any:
-    """`value` without the classes that `_like` can take from `blank`, the state before any round."""
+    """Return `value` without mmviz's classes. `blank`, the state before any round, shows where those are."""
     if isinstance(blank, Summary):
-        ridges = [
-            {alpha: tuple(ridge) for alpha, ridge in kept.items()}
-            for kept in (value._inherited_ridges, value._requested_ridges)
-        ]
-        return value.count, value._rows, *ridges
-    return tuple(map(_plain, value, blank)) if _is_ours(blank) else value
+        inherited = {alpha: tuple(ridge) for alpha, ridge in value._inherited_ridges.items()}
+        requested = {alpha: tuple(ridge) for alpha, ridge in value._requested_ridges.items()}
+        return value.count, value._rows, inherited, requested
+    return tuple(map(_plain, value, blank)) if _is_built_in_state(blank) else value
 
 
-def _like(blank: Any, plain: Any) -> Any:
+def _rebuilt(blank: Any, plain: Any) -> Any:
+    """Undo `_plain`, taking the classes from `blank`, the state before any round."""
     if isinstance(blank, Summary):
-        count, rows, *ridges = plain
-        kept = [{alpha: Ridge(*ridge) for alpha, ridge in own.items()} for own in ridges]
-        return Summary(count, (rows,), len(rows), blank._negligible, None, *kept)
-    return type(blank)(*map(_like, blank, plain)) if _is_ours(blank) else plain
+        count, rows, inherited, requested = plain
+        return Summary(
+            count,
+            _blocks=(rows,),
+            _height=len(rows),
+            _negligible=blank._negligible,
+            _inherited_ridges={alpha: Ridge(*ridge) for alpha, ridge in inherited.items()},
+            _requested_ridges={alpha: Ridge(*ridge) for alpha, ridge in requested.items()},
+        )
+    return type(blank)(*map(_rebuilt, blank, plain)) if _is_built_in_state(blank) else plain
 
 
 class Outdated(tuple[Any, ...]):
@@ -82,22 +93,24 @@ class Outdated(tuple[Any, ...]):
 
 
 def _convert(learner: Learner, old: dict[str, Any]) -> None:
-    if "stream" not in old:
+    """Give a new `learner` what the attributes of a learner of format 1 say that it had learnt."""
+    if "stream" not in old:  # a method that was refitted kept its rounds
         return learner.extend(old["_features"], old["_rewards"])
     stream = old["stream"]
     rows = stream._rows[: stream._used]
-    learner.summary = _like(learner.summary, (stream.count, rows, stream._ridges, {}))
+    learner.summary = _rebuilt(learner.summary, (stream.count, rows, stream._ridges, {}))
     if isinstance(learner.state, Summary):  # a prior's state has changed its form, but follows from the rows
         learner.state = learner.incremental.update(learner.state, rows[:, :-1], rows[:, -1])
     else:
-        learner.state = _like(learner.state, old["_state"])
+        learner.state = _rebuilt(learner.state, old["_state"])
 
 
-for _module, _classes in {
-    "_learners": ["LinearLearner", "CMMLearner", "RefittingLearner"],
-    "_live": ["LiveSet", "OutdatedFactors"],
-    "_observations": ["Observations", "Ridge"],
-    "_stream": ["Stream"],
-}.items():
-    _stand_in = sys.modules[f"mmviz.confidence.{_module}"] = ModuleType(f"mmviz.confidence.{_module}")
-    vars(_stand_in).update(dict.fromkeys(_classes, Outdated))
+def _register_format_1_modules() -> None:
+    """Let a pickle of format 1 import its private classes, all of which load as `Outdated`."""
+    for name, classes in FORMAT_1_CLASSES.items():
+        stand_in = ModuleType(f"mmviz.confidence.{name}")
+        vars(stand_in).update(dict.fromkeys(classes, Outdated))
+        sys.modules[stand_in.__name__] = stand_in
+
+
+_register_format_1_modules()
