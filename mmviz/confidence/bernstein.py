@@ -155,6 +155,7 @@ class Bernstein(Method):
         combined, bets = state
         first = bets.rounds
         self._refuse_impossible_rounds(features, rewards, first)
+        # Bet on the rounds up to the next renewal, renew, and go on.
         while bets.rounds < first + rewards.shape[-1]:
             rows = slice(bets.rounds - first, bets.renewal - first)
             bets = self._bet(bets, features[..., rows, :], rewards[..., rows])
@@ -163,6 +164,7 @@ class Bernstein(Method):
         return _State(self._combined.update(combined, features, rewards), bets)
 
     def confidence_set(self, summary: Summary, state: _State) -> Intersection:
+        # Write the bets' ellipsoid as ‖s·Qᵀθ − y‖ ≤ R, and add it to the parts of `Combined`.
         s, basis, shift, squared_radius = self._ellipsoid(state.bets)
         y = s * matvec(basis, state.bets.centre + shift)
         weighted = Summary._from_spectrum(s, basis, y, np.zeros_like(squared_radius), summary.count)

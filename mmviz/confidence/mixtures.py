@@ -152,6 +152,7 @@ class ScaleMixture(Mixture):
             inputs.set_fields(self, scales=tuple(inputs.variance(c, "scales") for c in scales))
 
     def terms(self, summary: Summary, state: None, sigma: float, c: float) -> tuple[Array, Array]:
+        # Average the wealth over the scales. Counting from the least total keeps the exponentials in range.
         terms = np.array([summary.mixture_terms(sigma, scale) for scale in self.scales or SCALE_GRID * c])
         misfits = terms[:, 0]
         totals = terms.sum(axis=1)
@@ -203,6 +204,7 @@ class PriorMixture(_Gaussian):
         return Summary.empty(dimension, batch, np.inf)  # of the rounds, shifted by θ₀ and whitened by Σ₀
 
     def update(self, state: Summary, features: Array, rewards: Array, sigma: float) -> Summary:
+        # With θ = θ₀ + Lξ and LLᵀ = Σ₀, this is the standard mixture over ξ at c = 1.
         return state.after(features @ self._root, rewards - features @ self.mean)
 
     def terms(self, summary: Summary, state: Summary, sigma: float, c: float) -> tuple[Array, Array]:
@@ -234,6 +236,7 @@ class DenseMixture(_Gaussian):
     """
 
     def start(self, dimension: int, batch: tuple[int, ...]) -> Array:
+        # The state is the rewards so far.
         return np.empty(0)
 
     def update(self, state: Array, features: Array, rewards: Array, sigma: float) -> Array:
