@@ -10,7 +10,6 @@ const addressOf = (path) => new URL(path, location.href).href;
 
 const figures = [];
 let worker;
-let pageFailure; // why no figure here can come to life, if that is so
 let mayDownload = !navigator.connection?.saveData;
 
 // The one worker, which starts when the first figure needs it.
@@ -29,8 +28,7 @@ function python() {
 }
 
 function failAll(reason) {
-  pageFailure ??= reason;
-  for (const figure of figures) figure.fail(pageFailure);
+  for (const figure of figures) figure.fail(reason);
 }
 
 const plotlyByAddress = new Map();
@@ -48,6 +46,7 @@ function loadPlotly(src) {
 class LiveFigure extends EventTarget {
   darkColours = {};
   isExported = false;
+  #hasStopped = false;
   #values = {};
 
   constructor(box, id) {
@@ -87,6 +86,7 @@ class LiveFigure extends EventTarget {
     } catch {
       return failAll("python"); // workers are forbidden here
     }
+    if (this.isLinked) addEventListener("hashchange", () => this.#showLink());
     try {
       const [view] = await Promise.all([import(addressOf(settings.view)), loadPlotly(settings.smallPlotly), firstFrame]);
       await this.loadPlotly();
@@ -102,7 +102,6 @@ class LiveFigure extends EventTarget {
     container.addEventListener("mmviz-drawn", () => this.#enter("live"), { once: true });
     this.box.append(container);
     mountCanvas(container, this, new AbortController().signal);
-    if (this.isLinked) addEventListener("hashchange", () => this.#showLink());
   }
 
   #showLink() {
@@ -119,8 +118,9 @@ class LiveFigure extends EventTarget {
   }
 
   fail(reason) {
+    if (this.state === "still") return; // the first reason is the true one
     if (this.state !== "live") return this.#enter("still", `This picture is still, because ${REASONS[reason]}`);
-    this.hasStopped = true;
+    this.#hasStopped = true;
     this.dispatchEvent(new Event("fault"));
   }
 
@@ -151,7 +151,7 @@ class LiveFigure extends EventTarget {
   }
 
   fault() {
-    return this.hasStopped ? STOPPED : "";
+    return this.#hasStopped ? STOPPED : "";
   }
 
   loadPlotly() {
