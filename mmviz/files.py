@@ -21,7 +21,16 @@ def write_file(path: str | os.PathLike[str], content: str | bytes) -> None:
     if target.exists() and not os.access(target, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".mmviz-{os.urandom(6).hex()}.part")
+    try:
+        _replace_by_draft(target, data)
+    except OSError as error:  # name the user's file, and not the draft
+        raise OSError(error.errno, error.strerror, str(path)) from error
+
+
+def _replace_by_draft(target: Path, data: bytes) -> None:
+    """Write `data` to a new file beside `target`, and rename that over `target` once all of it is on the disk."""
+    random_name = os.urandom(6).hex()
+    draft = target.with_name(f".mmviz-{random_name}.part")
     try:
         with draft.open("xb") as file:
             if target.exists():
@@ -30,7 +39,5 @@ def write_file(path: str | os.PathLike[str], content: str | bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         draft.unlink(missing_ok=True)

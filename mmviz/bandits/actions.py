@@ -17,8 +17,10 @@ from mmviz.confidence.plumbing.inputs import Array
 from mmviz.confidence.plumbing.overrides import no_override_since
 from mmviz.confidence.sets import ConfidenceSet
 
-TIE = 1e-12
+TIE = 1e-12  # scores that differ by less than this share count as equal
 FIRST_STRIDE, LAST_STRIDE = 0.1, 1e-6  # as shares of the box
+STRIDE_FACTOR = 4  # a stride grows by at most this after a step up, and shrinks by this after a failed step
+TINY = 1e-300  # added to a divisor that may be zero
 
 
 class Arms(NamedTuple):
@@ -28,20 +30,25 @@ class Arms(NamedTuple):
 
     @property
     def dimension(self) -> int:
+        """The number d of features that each arm has."""
         return self.rows.shape[-1]
 
     def _best(self, score: Score, rng: np.random.Generator, batch: tuple[int, ...] = ()) -> Any:
-        """The index of the best arm. Arms within a share `TIE` of the best score tie, and `rng` picks one evenly."""
+        """Return the index of the arm with the highest score, in one run or in each of a `batch` of runs.
+
+        Arms within a share `TIE` of the best score tie, and `rng` picks one of them evenly.
+        """
         scores = unchecked.ucb_for_argmax(score, self.rows)
         index = scores.argmax(axis=-1)
         top = scores[np.arange(len(scores)), index, None] if batch else scores[index]
         tied = scores >= top * (1 - TIE * np.sign(top))  # a product, so that infinite scores tie too
-        if np.count_nonzero(tied) > index.size:
+        if np.count_nonzero(tied) > index.size:  # some run has several best arms, so take tied arm number `pick`
             pick = rng.integers(tied.sum(axis=-1, keepdims=True))
             return (tied.cumsum(axis=-1) > pick).argmax(axis=-1)
         return index
 
     def features_of(self, index: Any) -> Array:
+        """Return the features of the chosen arm, or of each run's chosen arm."""
         return self.rows[index] if self.rows.ndim == 2 else self.rows[np.arange(len(self.rows)), index]
 
 
@@ -78,6 +85,7 @@ class Box:
         starts: int = 8,
         steps: int = 40,
     ) -> None:
+        """Check the ends, the feature map and the settings of the search, and keep them."""
         inputs.check_labels(high, inputs.labels_of(low), "high")
         self.low = inputs.read_only(inputs.vector(np.atleast_1d(low), "low"))
         self.high = inputs.read_only(inputs.vector(np.atleast_1d(high), "high", self.low.size))
@@ -87,15 +95,19 @@ class Box:
         features = Identity(self.low.size) if features is None else features
         if isinstance(features, FeatureMap) and features.action_size != self.low.size:
             raise ValueError(f"features takes {features.action_size} inputs, but the box has {self.low.size}")
+        # Only a built-in map, unchanged, is trusted. Anything else is wrapped, so that its results are checked.
         if not (isinstance(features, FeatureMap) and no_override_since(features, "_features", "__call__", "jacobian")):
             features = OwnFeatures(features, self.low, self.high)
-        self.features, self.dimension = features, features.dimension
+        self.features = features
+        self.dimension = features.dimension
         self.columns = features.columns if isinstance(features, OwnFeatures) else ()
         """The features' names, if their function returns a DataFrame."""
-        self.starts, self.steps = inputs.whole(starts, "starts"), inputs.whole(steps, "steps", least=0)
+        self.starts = inputs.whole(starts, "starts")
+        self.steps = inputs.whole(steps, "steps", least=0)
         self.candidates = inputs.whole(candidates, "candidates", least=starts)
 
     def __repr__(self) -> str:
+        """Show the ends and the feature map."""
         return f"Box({self.low.tolist()}, {self.high.tolist()}, {self.features})"
 
     def features_of(self, action: ArrayLike) -> Array:
@@ -112,18 +124,20 @@ class Box:
         return self.features(np.atleast_1d(action)[..., None, :])[..., 0, :]
 
     def _best(self, score: Score, rng: np.random.Generator, batch: tuple[int, ...] = ()) -> Array:
-        """The best action found, (..., k)."""
+        """Search for the action with the highest score, (..., k): score random candidates, and climb from the best."""
         candidates = self.low + self._extent * rng.random((*batch, self.candidates, self.low.size))
         rows = self.features(candidates)
         # Several starts are wanted, so every score must be exact. A set can give them without the gradients.
-        values = (
-            unchecked.ucb(score, rows)
-            if isinstance(score, ConfidenceSet)
-            else unchecked.ucb_and_gradient(score, rows)[0]
-        )
-        order = np.argsort(-values, axis=-1, kind="stable")
-        paths, scores = self.ascend(score, np.take_along_axis(candidates, order[..., : self.starts, None], axis=-2))
-        return np.take_along_axis(paths[-1], scores[-1].argmax(axis=-1)[..., None, None], axis=-2)[..., 0, :]
+        if isinstance(score, ConfidenceSet):
+            values = unchecked.ucb(score, rows)
+        else:
+            values, _ = unchecked.ucb_and_gradient(score, rows)
+        best_first = np.argsort(-values, axis=-1, kind="stable")
+        starts = np.take_along_axis(candidates, best_first[..., : self.starts, None], axis=-2)
+        paths, scores = self.ascend(score, starts)
+        ends = paths[-1]
+        highest = scores[-1].argmax(axis=-1)
+        return np.take_along_axis(ends, highest[..., None, None], axis=-2)[..., 0, :]
 
     def ascend(self, score: Score, starts: Array) -> tuple[Array, Array]:
         """Climb a UCB by projected gradient ascent, as `select` does.
@@ -142,32 +156,40 @@ class Box:
         scores : array (steps + 1, n)
             Their UCBs, which never fall.
         """
-        action, (value, slope) = starts, self._probe(score, starts)
+        action = starts
+        value, slope = self._score_and_slope(score, action)
         stride = np.full((*value.shape, 1), FIRST_STRIDE)
-        path, values = [action], [value]
+        path = [action]
+        values = [value]
         for _ in range(self.steps):
             steepness = np.linalg.norm(slope, axis=-1, keepdims=True)
-            if np.all((stride < LAST_STRIDE) | (steepness == 0)):
+            has_ended = (stride < LAST_STRIDE) | (steepness == 0)
+            if np.all(has_ended):
                 break
-            direction = slope / (steepness + 1e-300)
+            direction = slope / (steepness + TINY)
             trial = np.clip(action + stride * direction * self._extent, self.low, self.high)
-            trial_value, trial_slope = self._probe(score, trial)
+            trial_value, trial_slope = self._score_and_slope(score, trial)
             better = (trial_value > value)[..., None]
+
             # Barzilai and Borwein: the slope's drop along the last step tells how far off the top is.
             drop = steepness - np.vecdot(trial_slope, direction)[..., None]
-            ahead = np.linalg.norm(trial_slope, axis=-1, keepdims=True)
-            stride = np.minimum(1, stride * np.where(better, ahead / np.maximum(drop, ahead / 4 + 1e-300), 0.25))
-            action, slope = np.where(better, trial, action), np.where(better, trial_slope, slope)
+            trial_steepness = np.linalg.norm(trial_slope, axis=-1, keepdims=True)
+            growth = trial_steepness / np.maximum(drop, trial_steepness / STRIDE_FACTOR + TINY)
+            stride = np.minimum(1, stride * np.where(better, growth, 1 / STRIDE_FACTOR))
+
+            action = np.where(better, trial, action)
+            slope = np.where(better, trial_slope, slope)
             value = np.maximum(trial_value, value)
             path.append(action)
             values.append(value)
         return np.array(path), np.array(values)
 
-    def _probe(self, score: Score, actions: Array) -> tuple[Array, Array]:
-        """The score, and its slope in units of the box, less any part that points through a wall."""
+    def _score_and_slope(self, score: Score, actions: Array) -> tuple[Array, Array]:
+        """Return the score of each action, and its slope in units of the box, less any part that leads out of it."""
         value, gradient = unchecked.ucb_and_gradient(score, self.features(actions))
         slope = vecmat(gradient, self.features.jacobian(actions)) * self._extent
-        return value, slope * np.where(slope > 0, actions < self.high, actions > self.low)
+        can_move = np.where(slope > 0, actions < self.high, actions > self.low)
+        return value, slope * can_move
 
 
 ActionSet = Arms | Box

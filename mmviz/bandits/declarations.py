@@ -1,4 +1,7 @@
-"""What an experiment declares of itself. Runs that declare the same may be pooled, wherever they were made."""
+"""A fingerprint of an experiment's settings, by which tables from separate runs are known to be safe to pool.
+
+An object "declares" its class's name, and the arguments that it keeps under their own names. Its code is not compared.
+"""
 
 import hashlib
 import inspect
@@ -13,19 +16,23 @@ from mmviz.confidence.plumbing.own_settings import stored_arguments
 
 SEED_NAMES = ("seed", "random_state", "rng")
 SIGNIFICANT_BITS = 32  # another machine may compute the last digits of a number differently
+NUMERIC_KINDS = "biuf"  # NumPy's codes for booleans, signed and unsigned integers, and floats
 DIGEST_LENGTH = 16
 DIGEST_KIND = "d"
 """The first letter of a digest, which also keeps it text in a CSV file. Those of release 0.3.0 start with "x"."""
 
 
 def digest(things: list[Any]) -> str:
-    """A short text that is equal for two lists if the things in them declare the same, apart from their seeds."""
+    """Return a short text that is equal for two lists if their items declare the same, apart from their seeds."""
     text = repr(_declaration(things, ()))
     return DIGEST_KIND + hashlib.sha256(text.encode()).hexdigest()[:DIGEST_LENGTH]
 
 
 def _declaration(thing: Any, holders: tuple[int, ...]) -> Any:
-    """`thing` as plain values. `holders` are the ids of the objects that hold it, which it may hold in turn."""
+    """Reduce `thing` to plain values that are the same in every process and on every machine.
+
+    `holders` are the ids of the objects that hold it. They end the recursion if it holds one of them in turn.
+    """
     if thing is None or id(thing) in holders:
         return None
     if isinstance(thing, str):
@@ -34,7 +41,7 @@ def _declaration(thing: Any, holders: tuple[int, ...]) -> Any:
         return getattr(thing, "__name__", None)
     if isinstance(thing, numbers.Real) or hasattr(thing, "__array__"):
         array = np.asarray(thing)
-        return _rounded(array) if array.dtype.kind in "biuf" else str(array.tolist())
+        return _rounded(array) if array.dtype.kind in NUMERIC_KINDS else str(array.tolist())
 
     holders = (*holders, id(thing))
     if isinstance(thing, list | tuple):
@@ -45,7 +52,8 @@ def _declaration(thing: Any, holders: tuple[int, ...]) -> Any:
 
 
 def _rounded(array: np.ndarray) -> tuple[tuple[int, ...], str]:
-    """The shape of an array of numbers, and a hash of their leading digits."""
+    """Return an array's shape and a hash of its numbers' leading bits, so that rounding errors seldom matter."""
     mantissa, exponent = np.frexp(array.astype(float))
-    rounded = np.ldexp(np.round(np.ldexp(mantissa, SIGNIFICANT_BITS)), exponent - SIGNIFICANT_BITS)
+    leading_bits = np.round(np.ldexp(mantissa, SIGNIFICANT_BITS))
+    rounded = np.ldexp(leading_bits, exponent - SIGNIFICANT_BITS)
     return array.shape, hashlib.sha256(rounded.tobytes()).hexdigest()

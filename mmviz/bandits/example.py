@@ -18,21 +18,29 @@ ARMS = inputs.read_only(phi(ACTIONS[:-1]))
 
 
 class Rounds(NamedTuple):
+    """A log of t rounds of the example: the actions (t,), their features (t, 2) and their rewards (t,)."""
+
     actions: Array
     features: Array
     rewards: Array
 
 
 def rounds(t: int = 8, seed: int = 0, theta: ArrayLike = THETA, actions: ArrayLike | None = None) -> Rounds:
-    """t rounds at random actions, or at the given ones. A longer run extends a shorter one; `seed` draws the noise."""
+    """Play t rounds at random actions, or at the given ones. `seed` draws the noise.
+
+    A longer log with the same seed starts with the shorter one.
+    """
     played = random_actions(t) if actions is None else inputs.finite(actions, "actions")[:t]
     features = phi(played)
-    return Rounds(played, features, features @ inputs.vector(theta, "theta", 2) + noise(len(played), seed))
+    means = features @ inputs.vector(theta, "theta", phi.dimension)
+    return Rounds(played, features, rewards=means + noise(len(played), seed))
 
 
 def random_actions(t: int) -> Array:
+    """Return the first t of one fixed sequence of random actions, so that every lesson sees the same ones."""
     return np.random.default_rng(0).uniform(-np.pi, np.pi, inputs.whole(t, "t", least=0))
 
 
 def noise(t: int, seed: int) -> Array:
+    """Return the Gaussian noise of the first t rounds, from a stream apart from that of the actions."""
     return SIGMA * np.random.default_rng([1, inputs.whole(seed, "seed", least=0)]).normal(size=t)

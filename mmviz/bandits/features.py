@@ -14,6 +14,9 @@ from mmviz.confidence.plumbing import inputs
 from mmviz.confidence.plumbing.inputs import Array, Indices
 from mmviz.confidence.plumbing.overrides import no_override_since
 
+DIFFERENCE_STEP = 1e-6  # of a numerical derivative; in a box, as a share of its extent
+EXTRA_TRIAL_ROWS = 6  # any number will do that makes a batch of actions unlike a single action
+
 
 class FeatureMap:
     """A map from `action_size` numbers to `dimension` features. With one input, a flat (n,) array means n actions.
@@ -47,11 +50,12 @@ class FeatureMap:
         array (..., d, k)
             ∂φ/∂a at each action.
         """
-        if no_override_since(self, "_jacobian", "__call__"):
+        if no_override_since(self, "_jacobian", "__call__"):  # else the formula may be that of another map
             return self._jacobian(self._checked(actions))
-        return central_differences(self, self._checked(actions), 1e-6)
+        return central_differences(self, self._checked(actions), DIFFERENCE_STEP)
 
     def _checked(self, actions: ArrayLike) -> Array:
+        """Return the actions as a finite array (..., k), or raise an error that says what is wrong with them."""
         array = inputs.finite(actions, "actions")
         if self.action_size == 1 and array.ndim <= 1:
             array = array[..., None]
@@ -60,26 +64,34 @@ class FeatureMap:
         return array
 
     def _set_sizes(self, action_size: int, dimension: int) -> None:
-        self.action_size, self.dimension = (
-            inputs.whole(action_size, "action_size"),
-            inputs.whole(dimension, "dimension"),
-        )
+        """Check and keep k and d."""
+        self.action_size = inputs.whole(action_size, "action_size")
+        self.dimension = inputs.whole(dimension, "dimension")
         inputs.check_dimension(dimension, "the feature map")
 
     def __repr__(self) -> str:
+        """Show the kind of map, and its k and d."""
         return f"<{type(self).__name__}: {self.action_size} -> {self.dimension}>"
 
     def _features(self, actions: Array) -> Array:
+        """Compute φ(a) for actions that are already checked. Each built-in map defines this."""
         raise NotImplementedError(f"{type(self).__name__} must define __call__")
 
-    _jacobian = _features
+    def _jacobian(self, actions: Array) -> Array:
+        """Compute ∂φ/∂a by a formula, for actions that are already checked. Each built-in map defines this."""
+        raise NotImplementedError(f"{type(self).__name__} must define __call__")
 
 
 def mapped_by(phi: Callable[[Array], ArrayLike] | None, actions: Array, name: str) -> ArrayLike:
-    """φ of a copy of the actions. A plain function gets them flat if they are, and a `FeatureMap` always as rows."""
+    """Call a user's function φ on a copy of the actions, so that it cannot change them. `name` is for errors.
+
+    A plain function gets flat actions as they are, and a `FeatureMap` always gets rows.
+    """
     if not callable(phi):
         raise TypeError(f"{name} must be a function of the actions, not {type(phi).__name__}")
-    return phi(np.array(actions[:, None] if isinstance(phi, FeatureMap) and actions.ndim == 1 else actions))
+    if isinstance(phi, FeatureMap) and actions.ndim == 1:
+        actions = actions[:, None]
+    return phi(np.array(actions))
 
 
 class Identity(FeatureMap):
@@ -97,12 +109,15 @@ class Identity(FeatureMap):
     """
 
     def __init__(self, action_size: int) -> None:
+        """Give the map as many features as an action has coordinates."""
         self._set_sizes(action_size, action_size)
 
     def _features(self, actions: Array) -> Array:
+        """Return the actions themselves."""
         return actions
 
     def _jacobian(self, actions: Array) -> Array:
+        """Return the identity matrix for each action."""
         return np.broadcast_to(np.eye(self.dimension), (*actions.shape, self.dimension))
 
 
@@ -118,9 +133,11 @@ class Circle(FeatureMap):
     action_size, dimension = 1, 2
 
     def _features(self, actions: Array) -> Array:
+        """Return (cos a, sin a) for each action."""
         return np.concatenate([np.cos(actions), np.sin(actions)], axis=-1)
 
     def _jacobian(self, actions: Array) -> Array:
+        """Return the column (−sin a, cos a) for each action."""
         return np.stack([-np.sin(actions), np.cos(actions)], axis=-2)
 
 
@@ -141,36 +158,49 @@ class Polynomial(FeatureMap):
     """
 
     def __init__(self, action_size: int, degree: int) -> None:
-        size, degree = inputs.whole(action_size, "action_size"), inputs.whole(degree, "degree", least=0)
+        """List the monomials, in order of their total degree."""
+        size = inputs.whole(action_size, "action_size")
+        degree = inputs.whole(degree, "degree", least=0)
         self._set_sizes(size, math.comb(size + degree, degree))
-        monomials = (m for n in range(degree + 1) for m in itertools.combinations_with_replacement(range(size), n))
-        # Each monomial's factors, padded with the index of a constant 1.
-        self._factors = np.array([[*monomial, *[size] * (degree - len(monomial))] for monomial in monomials], dtype=int)
+        # A monomial is a row of `degree` coordinates to multiply. The index `size` stands for a constant 1.
+        factors = []
+        for power in range(degree + 1):
+            padding = [size] * (degree - power)
+            for coordinates in itertools.combinations_with_replacement(range(size), power):
+                factors.append([*coordinates, *padding])
+        self._factors = np.array(factors, dtype=int)
 
     def _features(self, actions: Array) -> Array:
+        """Return the value of every monomial at each action."""
         return self._product(actions, self._factors)
 
     def _jacobian(self, actions: Array) -> Array:
+        """Differentiate every monomial by the product rule: each factor adds the product of the others."""
         jacobian = np.zeros((*actions.shape[:-1], self.dimension, self.action_size + 1))
-        for place, factor in enumerate(self._factors.T):  # the product rule
-            jacobian[..., np.arange(self.dimension), factor] += self._product(
-                actions, np.delete(self._factors, place, 1)
-            )
-        return jacobian[..., :-1]
+        monomials = np.arange(self.dimension)
+        for place, coordinates in enumerate(self._factors.T):
+            other_factors = np.delete(self._factors, place, axis=1)
+            jacobian[..., monomials, coordinates] += self._product(actions, other_factors)
+        return jacobian[..., :-1]  # the last column belongs to the constant 1
 
     def _product(self, actions: Array, factors: Indices) -> Array:
+        """Multiply together the coordinates that each row of `factors` names, where the index k means 1."""
         ones = np.ones((*actions.shape[:-1], self.dimension))
         padded = np.concatenate([actions, ones[..., :1]], axis=-1)
         return math.prod((padded[..., factor] for factor in factors.T), start=ones)
 
 
 class _RandomLayer(FeatureMap):
+    """The base of the maps that apply a fixed function to Wa + b, with random `weights` W and `offsets` b."""
+
     _draw_offsets: Callable[[], Array]
 
     def __init__(self, action_size: int, dimension: int, length_scale: float = 1.0, seed: int = 0) -> None:
+        """Draw W from N(0, 1/`length_scale`²), and b as the subclass says."""
         self._set_sizes(action_size, dimension)
         self._rng = np.random.default_rng(inputs.whole(seed, "seed", least=0))
-        self.weights = self._rng.normal(size=(dimension, action_size)) / inputs.positive(length_scale, "length_scale")
+        length_scale = inputs.positive(length_scale, "length_scale")
+        self.weights = self._rng.normal(size=(dimension, action_size)) / length_scale
         self.offsets = self._draw_offsets()
 
 
@@ -195,15 +225,18 @@ class RandomFourier(_RandomLayer):
     """
 
     def _draw_offsets(self) -> Array:
+        """Draw the phases b evenly from a whole turn."""
         return self._rng.uniform(0, 2 * np.pi, self.dimension)
 
     def _features(self, actions: Array) -> Array:
+        """Return √(2/d)·cos(Wa + b) for each action."""
         return (2 / self.dimension) ** 0.5 * np.cos(actions @ self.weights.T + self.offsets)
 
     def _jacobian(self, actions: Array) -> Array:
-        return (
-            -((2 / self.dimension) ** 0.5) * np.sin(actions @ self.weights.T + self.offsets)[..., None] * self.weights
-        )
+        """Return −√(2/d)·sin(Wa + b) times the rows of W, by the chain rule."""
+        amplitude = (2 / self.dimension) ** 0.5
+        slopes = -amplitude * np.sin(actions @ self.weights.T + self.offsets)
+        return slopes[..., None] * self.weights
 
 
 class RandomNeural(_RandomLayer):
@@ -227,27 +260,37 @@ class RandomNeural(_RandomLayer):
     """
 
     def _draw_offsets(self) -> Array:
+        """Draw the biases b from N(0, 1)."""
         return self._rng.normal(size=self.dimension)
 
     def _features(self, actions: Array) -> Array:
+        """Return tanh(Wa + b)/√d for each action."""
         return np.tanh(actions @ self.weights.T + self.offsets) / self.dimension**0.5
 
     def _jacobian(self, actions: Array) -> Array:
+        """Return (1 − tanh²(Wa + b))/√d times the rows of W, by the chain rule."""
         slopes = 1 - np.tanh(actions @ self.weights.T + self.offsets) ** 2
         return slopes[..., None] * self.weights / self.dimension**0.5
 
 
 class OwnFeatures(FeatureMap):
-    """A user's function from (n, k) to (n, d), with its results checked. It sees only actions from `low` to `high`."""
+    """A wrapper that lets a `Box` use a user's function from (n, k) to (n, d) as a `FeatureMap`.
+
+    It checks the function's results, and never calls it outside the box from `low` to `high`.
+    """
 
     def __init__(self, function: Callable[[Array], ArrayLike], low: Array, high: Array) -> None:
-        self._function, self._low, self._high = function, low, high
+        """Try the function at the box's lowest corner, to learn d and any names of the features."""
+        self._function = function
+        self._low = low
+        self._high = high
         # More rows than inputs, to tell a function of one action from a function of a batch.
-        probe = np.tile(low, (low.size + 6, 1))
+        probe = np.tile(low, (low.size + EXTRA_TRIAL_ROWS, 1))
         self._set_sizes(low.size, self._features(probe).shape[-1])
         self.columns = inputs.labels_of(function(probe)) or ()
 
     def _features(self, actions: Array) -> Array:
+        """Call the function on the actions as rows, clipped to the box, and check what it returns."""
         rows = actions.reshape(-1, actions.shape[-1]).clip(self._low, self._high)
         features = inputs.finite(mapped_by(self._function, rows, "features"), "the feature function's result")
         if features.ndim != 2 or len(features) != len(rows):
@@ -255,10 +298,12 @@ class OwnFeatures(FeatureMap):
         return features.reshape(*actions.shape[:-1], features.shape[1])
 
     def _jacobian(self, actions: Array) -> Array:
+        """Return the user's own `jacobian`, checked, if it belongs to the function; else differentiate numerically."""
         own = self._function
         if not (isinstance(own, FeatureMap) and no_override_since(own, "jacobian", "__call__")):
-            return central_differences(self._features, actions, 1e-6 * (self._high - self._low))
-        jacobian = inputs.finite(own.jacobian(actions.reshape(-1, self.action_size).copy()), "the result of jacobian")
+            return central_differences(self._features, actions, DIFFERENCE_STEP * (self._high - self._low))
+        rows = actions.reshape(-1, self.action_size).copy()
+        jacobian = inputs.finite(own.jacobian(rows), "the result of jacobian")
         if jacobian.shape[1:] != (self.dimension, self.action_size):
             raise ValueError(
                 f"jacobian must return shape (n, {self.dimension}, {self.action_size}), not {jacobian.shape}"

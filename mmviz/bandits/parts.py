@@ -9,7 +9,7 @@ import numpy as np
 
 
 def held_as_data(thing: Any) -> list[Any]:
-    """The objects that `thing` holds directly. Functions, classes and modules count as empty, as in a deep copy."""
+    """List the objects that `thing` holds directly. Functions, classes and modules hold none, as in a deep copy."""
     if isinstance(thing, FunctionType | type | ModuleType):
         return []
     if isinstance(thing, np.ndarray) and thing.dtype == object:
@@ -18,7 +18,7 @@ def held_as_data(thing: Any) -> list[Any]:
 
 
 def held_or_used(thing: Any) -> list[Any]:
-    """Like `held_as_data`, but a function holds its defaults and the outer and global variables that it names."""
+    """List what `held_as_data` does, and for a function its defaults and the outer and global variables it names."""
     if not isinstance(thing, FunctionType):
         return held_as_data(thing)
     named_globals = [thing.__globals__.get(name) for name in thing.__code__.co_names]
@@ -30,7 +30,10 @@ def held_or_used(thing: Any) -> list[Any]:
 def parts_of(
     whole: Any, held_by: Callable[[Any], list[Any]] = held_or_used, leave_out: Container[int] = ()
 ) -> dict[int, Any]:
-    """`whole` and all that it holds at any depth, by id. The ids in `leave_out` are not listed or looked into."""
+    """Find `whole` and every object that it holds at any depth, and return them by id.
+
+    `held_by` lists what one object holds directly. The ids in `leave_out` are not listed or looked into.
+    """
     parts: dict[int, Any] = {}
     waiting = [whole]
     while waiting:
@@ -42,16 +45,22 @@ def parts_of(
 
 
 class Snapshot:
-    """What some objects hold now, apart from the ids in `leave_out`, so as to tell later whether it has changed."""
+    """A record of what some objects hold now, to tell later whether any of it has changed.
+
+    Parts whose ids are in `leave_out` are not watched.
+    """
 
     def __init__(self, things: list[Any], leave_out: Container[int]) -> None:
+        """Find all the parts of `things`, and note their contents."""
         self._parts = list(parts_of(things, held_as_data, leave_out).values())  # kept, so that no id is used again
         self._contents = self._present_contents()
 
     def has_changed(self) -> bool:
+        """Return whether any part holds something else than it did when the snapshot was made."""
         return self._present_contents() != self._contents
 
     def _present_contents(self) -> list[Any]:
+        """Describe each part as it is now: an array by its bytes, anything else by the ids of what it holds."""
         return [
             part.tobytes() if isinstance(part, np.ndarray) else [id(held) for held in held_as_data(part)]
             for part in self._parts

@@ -20,49 +20,73 @@ from mmviz.confidence.sets import ConfidenceSet, EmptySetError, OwnSet, RidgeEll
 
 
 class Run:
-    """A policy's state over one run, or over a `batch` of runs in lock step. It checks no input."""
+    """A built-in policy's state over one run, or over a batch of runs that play each round together.
+
+    Live agents and the simulator both play through this class. Its callers check the inputs, so it checks none.
+    """
 
     def __init__(self, policy: Policy, dimension: int, rng: np.random.Generator, batch: tuple[int, ...] = ()) -> None:
-        self.policy, self.dimension, self.rng, self.batch = policy, dimension, rng, batch
+        """Start with nothing learnt. `batch` is () for one run, and (n,) for n runs."""
+        self.policy = policy
+        self.dimension = dimension
+        self.rng = rng
+        self.batch = batch
         self.learner = None if policy.method is None else Learner(policy.method, dimension, batch)
         self.rounds = 0
         self.empty_rounds = np.zeros(batch, dtype=int)
 
     def choose(self, actions: ActionSet, strict: bool = False) -> Any:
-        """The next action. An empty set raises if `strict`; else it is counted, and the fallback set is used."""
-        belief: Any = self.learner and self.learner.current()
+        """Return the next action of each run.
+
+        An empty confidence set raises `EmptySetError` if `strict`. Otherwise the round is counted in `empty_rounds`,
+        and played by `fallback_set`.
+        """
         if not self.learner:
-            return self._best(belief, actions)
-        is_empty = unchecked.is_empty(belief)
-        if not (is_empty.any() if self.batch else is_empty):
-            return self._best(belief, actions)
+            return self._best(None, actions)
+        region = self.learner.current()
+        is_empty = unchecked.is_empty(region)
+        any_is_empty = is_empty.any() if self.batch else is_empty
+        if not any_is_empty:
+            return self._best(region, actions)
         if strict:
             raise EmptySetError
         self.empty_rounds += is_empty
-        instead = self._best(fallback_set(self.learner), actions)
+        fallback_choice = self._best(fallback_set(self.learner), actions)
         if is_empty.all():
-            return instead
-        return np.where(is_empty, instead.T, self._best(belief, actions).T).T
+            return fallback_choice
+        usual_choice = self._best(region, actions)
+        # Transposed, the runs are on the last axis, whether a choice is an index or a point of a box.
+        return np.where(is_empty, fallback_choice.T, usual_choice.T).T
 
-    def _best(self, belief: Any, actions: ActionSet) -> Any:
-        return actions._best(self.policy._score(belief, actions, self), self.rng, self.batch)
+    def _best(self, region: Any, actions: ActionSet) -> Any:
+        """Return the action that the policy scores highest, given this confidence set."""
+        score = self.policy._score(region, actions, self)
+        return actions._best(score, self.rng, self.batch)
 
     def observe(self, feature: Array, reward: Array) -> None:
+        """Learn from one round: the features of the action that each run played, and its reward."""
         if self.learner:
             self.learner.observe(feature[..., None, :], reward[..., None])
         self.rounds += 1
 
     def extend(self, features: Array, rewards: Array) -> None:
+        """Learn from many rounds in order, or from none of them if any is refused."""
         if self.learner:
-            learner = copy.copy(self.learner)  # a late block of rounds may yet be refused
+            learner = copy.copy(self.learner)  # so that an error halfway leaves the old one as it was
             learner.extend(features, rewards)
             self.learner = learner
         self.rounds += len(rewards)
 
 
 def fallback_set(learner: Learner) -> ConfidenceSet:
-    """The set to play by while a `Method`'s own is empty."""
-    return learner.set_of(incremental_version(never_empty_method(learner.method, learner.summary.dimension)))
+    """Return a set from the same rounds that is never empty, to play by while the learner's own set is."""
+    method = never_empty_method(learner.method, learner.summary.dimension)
+    return learner.set_of(incremental_version(method))
+
+
+def _run_as_dict(run: Run, learnt: Any) -> dict[str, Any]:
+    """Return what a pickle keeps of a run. `learnt` is the saved state of its learner."""
+    return {"d": run.dimension, "rounds": run.rounds, "rng": run.rng.bit_generator.state, "learnt": learnt}
 
 
 class Policy:
@@ -91,8 +115,10 @@ class Policy:
     _run: Run | None = None
 
     def __init__(self, method: Method, seed: int = 0) -> None:
+        """Check the method and the seed. Learning starts at the first `select` or `update`, which tells d."""
         check_method(method)
-        self._method, self.seed = method, inputs.whole(seed, "seed", least=0)
+        self._method = method
+        self.seed = inputs.whole(seed, "seed", least=0)
 
     def select(self, arms: ArrayLike | Box) -> Any:
         """Choose the next action.
@@ -113,10 +139,12 @@ class Policy:
             If the confidence set is empty.
         """
         actions = arms if isinstance(arms, Box) else Arms(inputs.matrix(arms, "arms", allow_empty=False))
-        run, labels = self._run_for(actions.dimension, "arms"), self._labels_with(arms, "arms")
+        run = self._run_for(actions.dimension, "arms")
+        labels = self._labels_with(arms, "arms")
         choice = run.choose(actions, strict=True)
-        self._run, self._labels = run, labels
-        return choice if actions is arms else int(choice)
+        self._run = run  # only now, so that a refused call changes nothing
+        self._labels = labels
+        return int(choice) if isinstance(actions, Arms) else choice
 
     def update(self, features: ArrayLike, reward: ArrayLike) -> None:
         """Learn from one round, or from a batch of rounds in order. A refused update changes nothing.
@@ -129,15 +157,23 @@ class Policy:
             The reward of each.
         """
         values = inputs.numeric(features, "features")
-        if values.ndim == 2:
-            rewards = inputs.finite(inputs.rounds_of(features, reward)[1], "reward")
+        has_many_rounds = values.ndim == 2
+        if has_many_rounds:
+            _, rewards = inputs.rounds_of(features, reward)
+            rewards = inputs.finite(rewards, "reward")
             values = inputs.finite(values, "features")
-            labels_for(self._method, features, reward)
+            labels_for(self._method, features, reward)  # raises if pandas' labels contradict the method's
         else:
-            values, rewards = inputs.vector(values, "features"), inputs.scalar(reward, "reward")
-        run, labels = self._run_for(values.shape[-1], "features"), self._labels_with(features, "features")
-        (run.extend if values.ndim == 2 else run.observe)(values, rewards)
-        self._run, self._labels = run, labels
+            values = inputs.vector(values, "features")
+            rewards = inputs.scalar(reward, "reward")
+        run = self._run_for(values.shape[-1], "features")
+        labels = self._labels_with(features, "features")
+        if has_many_rounds:
+            run.extend(values, rewards)
+        else:
+            run.observe(values, rewards)
+        self._run = run
+        self._labels = labels
 
     @property
     def method(self) -> Method | None:
@@ -157,42 +193,56 @@ class Policy:
         """How many rounds the agent has learnt from."""
         return self._run.rounds if self._run else 0
 
-    def _score(self, belief: Any, actions: ActionSet, run: Run) -> Score:
-        """What a built-in policy maximises in this round."""
+    def _score(self, region: Any, actions: ActionSet, run: Run) -> Score:
+        """Return the function of the actions that this policy maximises, given its present confidence set.
+
+        This is the one thing in which the built-in policies differ.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define select")
 
     def __getstate__(self) -> dict[str, Any]:
-        run, plain = self._run, None
-        if run:
-            learnt = run.learner and saved.pack(run.learner)
-            plain = {"d": run.dimension, "rounds": run.rounds, "rng": run.rng.bit_generator.state, "learnt": learnt}
-        return vars(self) | {"_format": saved.FORMAT, "_run": plain}
+        """Return what a pickle stores. The run becomes plain data, so that later releases can load it."""
+        saved_run = None
+        if self._run:
+            learnt = saved.pack(self._run.learner) if self._run.learner else None
+            saved_run = _run_as_dict(self._run, learnt)
+        return vars(self) | {"_format": saved.FORMAT, "_run": saved_run}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        """Restore an agent that this release or any earlier one pickled, so that it goes on as it would have."""
         vars(self).update(state)
-        if vars(self).pop("_format", 1) > saved.FORMAT:
+        saved_format = vars(self).pop("_format", 1)  # the first releases stored no number
+        if saved_format > saved.FORMAT:
             raise ValueError("this agent was saved by a later version of mmviz; upgrade mmviz to load it")
-        run: Any = self._run
-        if isinstance(run, Run) and isinstance(run.learner, saved.Outdated):
-            run = {"d": run.dimension, "rounds": run.rounds, "rng": run.rng.bit_generator.state, "learnt": run.learner}
-        if isinstance(run, dict):
-            self._run = Run(self, run["d"], np.random.default_rng(0))
-            self._run.rounds, self._run.rng.bit_generator.state = run["rounds"], run["rng"]
+        saved_run: Any = self._run
+        if isinstance(saved_run, Run) and isinstance(saved_run.learner, saved.Outdated):  # they pickled a whole `Run`
+            saved_run = _run_as_dict(saved_run, learnt=saved_run.learner)
+        if isinstance(saved_run, dict):
+            self._run = Run(self, saved_run["d"], np.random.default_rng(0))
+            self._run.rounds = saved_run["rounds"]
+            self._run.rng.bit_generator.state = saved_run["rng"]
             if self._run.learner:
-                saved.unpack(self._run.learner, run["learnt"])
+                saved.unpack(self._run.learner, saved_run["learnt"])
 
     def __copy__(self) -> Self:
+        """Make even a shallow copy a deep one."""
         return copy.deepcopy(self)  # two agents must never learn into one state
 
     def __repr__(self) -> str:
+        """Show the policy's class and its method."""
         return f"{type(self).__name__}({self.method or ''})"
 
     def _labels_with(self, value: Any, name: str) -> inputs.Labels:
-        if type(value) is np.ndarray and self._run:  # the usual round
+        """Return the features' names, after checking any pandas labels of `value` against those known so far.
+
+        `name` is the argument to blame in an error.
+        """
+        if type(value) is np.ndarray and self._run:  # the usual round, with no labels to check
             return self._labels
         return inputs.check_labels(value, self._labels or labels_for(self._method), name)
 
     def _run_for(self, dimension: int, name: str) -> Run:
+        """Return the agent's run, or a new one at its first call. Refuse the argument `name` if d has changed."""
         if self._run is None:
             inputs.check_dimension(dimension, name)
             return Run(self, dimension, np.random.default_rng(self.seed))
@@ -219,12 +269,16 @@ class LinUCB(Policy):
     1
     """
 
-    def _score(self, belief: Any, actions: ActionSet, run: Run) -> Score:
-        return belief
+    def _score(self, region: Any, actions: ActionSet, run: Run) -> Score:
+        """Score each action by its UCB, which the confidence set itself gives."""
+        return region
 
 
 class _RidgePolicy(Policy):
+    """The base of the policies that play by a ridge regression, and take its settings from an `OFUL` method."""
+
     def __init__(self, method: Method, seed: int = 0) -> None:
+        """Refuse any other method, and one with a kernel, which has no θ̂ to play by."""
         if not isinstance(method, OFUL) or method.kernel is not None:
             raise TypeError(
                 f"{type(self).__name__} takes its settings from an OFUL method with no kernel, not {method}"
@@ -250,8 +304,9 @@ class Greedy(_RidgePolicy):
     1
     """
 
-    def _score(self, belief: Any, actions: ActionSet, run: Run) -> Score:
-        return MeanReward(_with_ridge(belief).centre)
+    def _score(self, region: Any, actions: ActionSet, run: Run) -> Score:
+        """Score each action by its mean reward under the ridge estimate."""
+        return MeanReward(_with_ridge(region).centre)
 
 
 class Thompson(_RidgePolicy):
@@ -275,8 +330,9 @@ class Thompson(_RidgePolicy):
     1
     """
 
-    def _score(self, belief: Any, actions: ActionSet, run: Run) -> Score:
-        return _posterior_draw(belief, self._method.sigma, run)
+    def _score(self, region: Any, actions: ActionSet, run: Run) -> Score:
+        """Score each action by its mean reward under one draw from the posterior."""
+        return _posterior_draw(region, self._method.sigma, run)
 
 
 class FreqTS(_RidgePolicy):
@@ -299,18 +355,23 @@ class FreqTS(_RidgePolicy):
     1
     """
 
-    def _score(self, belief: Any, actions: ActionSet, run: Run) -> Score:
-        inflation = 3 * np.sqrt(run.dimension * np.log((run.rounds + 1) / self._method.delta))
-        return _posterior_draw(belief, inflation * self._method.sigma, run)
+    def _score(self, region: Any, actions: ActionSet, run: Run) -> Score:
+        """Score each action by its mean reward under one draw from the inflated posterior."""
+        t = run.rounds + 1
+        inflation = 3 * np.sqrt(run.dimension * np.log(t / self._method.delta))
+        return _posterior_draw(region, inflation * self._method.sigma, run)
 
 
 def _posterior_draw(region: Any, scale: float, run: Run) -> MeanReward:
-    """The mean reward under θ ~ N(θ̂_α, scale²·(V+αI)⁻¹)."""
+    """Draw θ from N(θ̂_α, scale²·(V+αI)⁻¹) for each run, and return the score xᵀθ."""
     ridge = unchecked.ridge(_with_ridge(region))
-    return MeanReward(ridge.centre + scale * vecmat(run.rng.normal(size=ridge.centre.shape), ridge.root))
+    standard_normal = run.rng.normal(size=ridge.centre.shape)
+    theta = ridge.centre + scale * vecmat(standard_normal, ridge.root)
+    return MeanReward(theta)
 
 
 def _with_ridge(region: Any) -> RidgeEllipsoid:
+    """Return the set unchanged if it has a ridge regression. One from a user's subclass of `OFUL` may not."""
     if not isinstance(region, RidgeEllipsoid):
         raise TypeError("this policy needs a ridge regression, so fit must return a set from OFUL's or AMM's fit")
     return region
@@ -336,9 +397,12 @@ class IDS(_RidgePolicy):
     1
     """
 
-    def _score(self, belief: Any, actions: ActionSet, run: Run) -> Score:
-        most_optimistic = actions.features_of(actions._best(belief, run.rng, run.batch))
-        return Information(_with_ridge(belief), unchecked.ucb(belief, most_optimistic[..., None, :])[..., 0])
+    def _score(self, region: Any, actions: ActionSet, run: Run) -> Score:
+        """Find the largest UCB on offer, and score each action by its negated information ratio against that."""
+        most_optimistic = actions.features_of(actions._best(region, run.rng, run.batch))
+        ellipsoid = _with_ridge(region)
+        best_ucb = unchecked.ucb(ellipsoid, most_optimistic[..., None, :])[..., 0]
+        return Information(ellipsoid, best_ucb)
 
 
 class Uniform(Policy):
@@ -358,9 +422,11 @@ class Uniform(Policy):
     """
 
     def __init__(self, method: Method | None = None, seed: int = 0) -> None:
+        """Check the seed, and the method if there is one."""
         self.seed = inputs.whole(seed, "seed", least=0)
         if method is not None:
             super().__init__(method, seed)
 
-    def _score(self, belief: Any, actions: ActionSet, run: Run) -> Score:
+    def _score(self, region: Any, actions: ActionSet, run: Run) -> Score:
+        """Give every action the score 0, so that the choice among them is random."""
         return MeanReward(np.zeros((*run.batch, run.dimension)))  # every action ties

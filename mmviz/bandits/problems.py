@@ -18,8 +18,18 @@ from mmviz.confidence.plumbing.inputs import Array
 
 Draw = Callable[["np.random.Generator"], ArrayLike]
 
-THOROUGHNESS = 16  # how many times more candidates the search for a box's best action takes than a policy's
-ROUNDING = 1e-9
+# The search for a box's best action, from which regret is measured, is much longer than a policy's.
+THOROUGHNESS = 16  # times as many candidates
+THOROUGH_STARTS = 8  # times as many starts
+THOROUGH_STEPS = 200
+
+BEST_TOLERANCE = 1e-9  # the share by which rounding may lift a mean reward above `best`
+PROBABILITY_TOLERANCE = 1e-12  # how far rounding may take a Bernoulli mean outside [0, 1]
+BERNOULLI_SIGMA = 0.5  # a variable in [0, 1] is ½-sub-Gaussian
+MAX_SPHERE_NUMBERS = 100_000_000
+SAMPLED_ACTIONS = 8  # at which a box's functions are tried
+ARM_STREAM, THETA_STREAM, NOISE_STREAM, POLICY_STREAM = 1, 2, 3, 4
+"""Each joins the seed and a repeat's number to start a random stream, so that no use of randomness disturbs another."""
 NOISES: dict[str, Callable[[np.random.Generator, int | tuple[int, int]], Array]] = {
     "gaussian": lambda rng, count: rng.normal(size=count),
     "bounded": lambda rng, count: rng.uniform(-1, 1, count),
@@ -52,14 +62,19 @@ class Sphere:
     radius: float = 1.0
 
     def __post_init__(self) -> None:
+        """Refuse settings that make no sense, or whose draws would not fit in memory."""
         inputs.check_dimension(inputs.whole(self.dimension, "dimension"), "the sphere")
         inputs.positive(self.radius, "radius")
-        if self.count is not None and inputs.whole(self.count, "count") * self.dimension > 1e8:
-            raise ValueError(f"count × dimension must be at most 100,000,000, not {self.count * self.dimension:,}")
+        if self.count is not None and inputs.whole(self.count, "count") * self.dimension > MAX_SPHERE_NUMBERS:
+            raise ValueError(
+                f"count × dimension must be at most {MAX_SPHERE_NUMBERS:,}, not {self.count * self.dimension:,}"
+            )
 
     def __call__(self, rng: np.random.Generator) -> Array:
+        """Draw the points. A Gaussian vector favours no direction, so scaling it gives an even draw."""
         points = rng.normal(size=self.dimension if self.count is None else (self.count, self.dimension))
-        return points * (self.radius / np.sqrt(np.vecdot(points, points)))[..., None]
+        lengths = np.sqrt(np.vecdot(points, points))
+        return points * (self.radius / lengths)[..., None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,22 +120,41 @@ class LinearBandit:
     _labels: inputs.Labels = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:
+        """Check the settings and try the functions once, so that a faulty problem fails where it is made."""
+        self._settle_noise()
+        self._settle_truth()
+        self._settle_arms_and_theta()
+        self._sample()  # a bad θ* or bad mean rewards are refused now, not halfway through a race
+        if not isinstance(self.arms, Box):
+            World(self, seed=0, repeats=range(1), rounds=0).offer()
+
+    def _settle_noise(self) -> None:
+        """Check `noise` and `sigma`, and fill in the σ of Bernoulli rewards."""
         if self.noise not in (*NOISES, "bernoulli"):
             raise ValueError(f"noise must be one of {', '.join(NOISES)} or bernoulli, not {self.noise!r}")
         if self.noise == "bernoulli":
-            if self.sigma not in (None, 0.5):
-                raise ValueError(f"Bernoulli rewards have sigma = 0.5, not {self.sigma}; leave sigma out")
-            inputs.set_fields(self, sigma=0.5)
+            if self.sigma not in (None, BERNOULLI_SIGMA):
+                raise ValueError(f"Bernoulli rewards have sigma = {BERNOULLI_SIGMA}, not {self.sigma}; leave sigma out")
+            inputs.set_fields(self, sigma=BERNOULLI_SIGMA)
         elif self.sigma != 0:
             inputs.positive(self.sigma, "sigma")
+
+    def _settle_truth(self) -> None:
+        """Check that the mean reward is given in exactly one way, and with `best` if and only if that is needed."""
         if (self.theta is None) == (self.mean is None):
             raise ValueError("give theta, or a mean-reward function as mean, but not both")
-        if (self.best is None) == (self.mean is not None and isinstance(self.arms, Box)):
+        needs_best = self.mean is not None and isinstance(self.arms, Box)
+        has_best = self.best is not None
+        if has_best != needs_best:
             raise ValueError(
                 "give best, the largest mean reward, exactly when mean is a function on a Box: regret is measured from "
                 "it, and no search can be sure to find it"
             )
-        inputs.set_fields(self, best=self.best and float(inputs.scalar(self.best, "best")))
+        if self.best:
+            inputs.set_fields(self, best=float(inputs.scalar(self.best, "best")))
+
+    def _settle_arms_and_theta(self) -> None:
+        """Check `arms` and `theta`, note the features' names, and keep fixed values as read-only arrays."""
         if self.changing and not callable(self.arms):
             raise ValueError("changing=True needs arms to be a function that draws them, such as Sphere(d, count)")
         labels = None
@@ -131,10 +165,8 @@ class LinearBandit:
             inputs.set_fields(self, theta=inputs.read_only(inputs.vector(self.theta, "theta")))
         if not callable(self.arms) and not isinstance(self.arms, Box):
             inputs.set_fields(self, arms=inputs.read_only(inputs.matrix(self.arms, "arms")))
-        inputs.check_dimension(self.shape[1], "arms")
-        self._sample()  # a bad θ* or bad mean rewards are refused now, not halfway through a race
-        if not isinstance(self.arms, Box):
-            World(self, 0, range(1), 0).offer()
+        _, dimension = self.shape
+        inputs.check_dimension(dimension, "arms")
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -144,26 +176,35 @@ class LinearBandit:
         return inputs.matrix(_drawn(self.arms, np.random.default_rng(0)), "arms", allow_empty=False).shape
 
     def _sample(self) -> list[Any]:
-        """What its functions give for one fixed input. That shows a change in a global variable that they read."""
-        rng, box = np.random.default_rng(0), self.arms if isinstance(self.arms, Box) else None
-        actions = (
-            rng.uniform(box.low, box.high, (8, box.low.size)) if box else np.asarray(self._draw("arms", rng), float)
-        )
-        features = box.features(actions) if box else actions
-        return [features, self._draw_theta(rng, features.shape[1]) if self.mean is None else self._mean_of(actions)]
+        """Return some features, and θ* or their mean rewards, drawn from a fixed seed.
+
+        They go into the digest of an experiment. It then changes when the problem's functions give other values, as
+        they may after a change to a global variable.
+        """
+        rng = np.random.default_rng(0)
+        if isinstance(self.arms, Box):
+            actions = rng.uniform(self.arms.low, self.arms.high, (SAMPLED_ACTIONS, self.arms.low.size))
+            features = self.arms.features(actions)
+        else:
+            actions = np.asarray(self._draw("arms", rng), float)
+            features = actions
+        truth = self._draw_theta(rng, features.shape[1]) if self.mean is None else self._mean_of(actions)
+        return [features, truth]
 
     def _draw_theta(self, rng: np.random.Generator, dimension: int) -> Array:
+        """Return θ* for one repeat, or NaNs if a `mean` function takes its place."""
         if self.theta is None:
             return np.full(dimension, np.nan)
         return inputs.vector(self._draw("theta", rng), "theta", dimension)
 
     def _draw(self, name: str, rng: np.random.Generator) -> Any:
+        """Return one draw of the field `name`, "arms" or "theta", after checking any pandas labels that it has."""
         drawn = _drawn(getattr(self, name), rng)
         inputs.check_labels(drawn, self._labels, name)
         return drawn
 
     def _mean_of(self, actions: Array) -> Array:
-        """The user's `mean`, (..., k) -> (...)."""
+        """Call the user's `mean` on actions (..., k), and return its checked result, (...)."""
         rows = actions.reshape(-1, actions.shape[-1])
         means = inputs.finite(mapped_by(self.mean, rows, "mean"), "the result of mean")
         if means.shape not in ((len(rows),), (len(rows), 1)):
@@ -172,10 +213,12 @@ class LinearBandit:
 
 
 def _drawn(source: Any, rng: np.random.Generator) -> Any:
+    """Return what `source` draws from `rng` if it is a function, and otherwise `source` itself."""
     return copy.copy(source(rng)) if callable(source) else source  # a function may refill one buffer
 
 
 def _first_draw(source: Any, name: str) -> Any:
+    """Return a value of the argument `name`, and refuse a function whose draws the generator does not fix."""
     if not callable(source):
         return source
     try:
@@ -193,16 +236,25 @@ def _first_draw(source: Any, name: str) -> Any:
 
 
 class World:
-    """Some repeats of a problem. Each has its own random streams, so it is the same for every policy and batch."""
+    """The environment's side of a batch of repeats: it offers the actions, and pays the rewards.
+
+    Each repeat has its own random streams, so it is the same for every policy, and in whichever batch it is played.
+    """
 
     def __init__(self, problem: LinearBandit, seed: int, repeats: range, rounds: int) -> None:
+        """Draw θ* and all the noise of each repeat. The arms are drawn when they are first offered."""
+
         def streams(purpose: int) -> list[np.random.Generator]:
+            """Start one generator for each repeat, to be used for this purpose alone."""
             return [np.random.default_rng([seed, purpose, repeat]) for repeat in repeats]
 
-        self.problem, self._shape, self._arm_streams = problem, problem.shape, streams(1)
-        self.theta = np.array([problem._draw_theta(rng, self._shape[1]) for rng in streams(2)])
-        draw = NOISES.get(problem.noise, np.random.Generator.random)
-        self._noise = np.array([draw(rng, rounds) for rng in streams(3)]).T
+        self.problem = problem
+        self._shape = problem.shape
+        self._arm_streams = streams(ARM_STREAM)
+        _, dimension = self._shape
+        self.theta = np.array([problem._draw_theta(rng, dimension) for rng in streams(THETA_STREAM)])
+        draw_noise = NOISES.get(problem.noise, np.random.Generator.random)
+        self._noise = np.array([draw_noise(rng, rounds) for rng in streams(NOISE_STREAM)]).T
         """ε; or, for Bernoulli rewards, the uniform numbers that the means are compared with."""
         self.largest_norm = self.largest_mean = 0.0
         """L and C of the worst-case regret bound, over the arms offered so far."""
@@ -210,32 +262,39 @@ class World:
         self._runs = np.arange(len(repeats))
 
     def offer(self) -> tuple[ActionSet, Array]:
-        """This round's actions, and the best mean reward among them in each repeat."""
+        """Return this round's actions, and the best mean reward among them in each repeat."""
         if self._offer is None or self.problem.changing:
             source = self.problem.arms
             self._offer = self._from_box(source) if isinstance(source, Box) else self._from_arms(source)
         return self._offer
 
     def pay(self, t: int, choice: Any, feature: Array) -> tuple[Array, Array]:
-        """The mean reward and the reward of each repeat's `choice` from the last offer."""
+        """Return the mean reward and the noisy reward of each repeat's `choice` from the last offer, in round t."""
         if not isinstance(self.problem.arms, Box):
             mean = self._means[self._runs, choice]
         elif self.problem.best is None:
             mean = self._checked(np.vecdot(feature, self.theta))
         else:
-            mean, best = self._checked(self.problem._mean_of(choice)), self.problem.best
-            if mean.max() > best + ROUNDING * max(1, abs(best)):
+            mean = self._checked(self.problem._mean_of(choice))
+            best = self.problem.best
+            if mean.max() > best + BEST_TOLERANCE * max(1, abs(best)):
                 raise ValueError(f"best is {best}, but mean is {mean.max()} at the action {choice[mean.argmax()]}")
         noise = self._noise[t]
-        return mean, 1.0 * (noise < mean) if self.problem.noise == "bernoulli" else mean + self.problem.sigma * noise
+        if self.problem.noise == "bernoulli":
+            return mean, (noise < mean).astype(float)
+        return mean, mean + self.problem.sigma * noise
 
     def _from_arms(self, source: Any) -> tuple[Arms, Array]:
-        draws = (self.problem._draw("arms", rng) for rng in self._arm_streams)
-        rows = inputs.finite(list(draws), "arms") if callable(source) else source
+        """Make an offer of finitely many arms. Keep their mean rewards for `pay`, and bring L and C up to date."""
+        if callable(source):
+            rows = inputs.finite([self.problem._draw("arms", rng) for rng in self._arm_streams], "arms")
+        else:
+            rows = source
         if rows.shape[-2:] != self._shape:
             raise ValueError(f"arms must have the same shape in every draw, but had {self._shape} and {rows.shape[1:]}")
         if self.problem.mean:
-            self._means = np.broadcast_to(self.problem._mean_of(rows), (len(self.theta), self._shape[0]))
+            arm_count, _ = self._shape
+            self._means = np.broadcast_to(self.problem._mean_of(rows), (len(self.theta), arm_count))
         else:
             self._means = np.vecdot(rows, self.theta[:, None])
         self.largest_norm = max(self.largest_norm, np.vecdot(rows, rows).max() ** 0.5)
@@ -243,18 +302,22 @@ class World:
         return Arms(rows), self._checked(self._means).max(axis=1)
 
     def _from_box(self, box: Box) -> tuple[Box, Array]:
+        """Make an offer of a box. Its best mean reward is the problem's `best`, or is found by a long search."""
         if self.problem.best is not None:
             return box, self._checked(np.full(len(self.theta), self.problem.best))
-        # The search for the best action is much longer than any policy's.
         thorough = copy.copy(box)
-        thorough.candidates, thorough.starts, thorough.steps = THOROUGHNESS * box.candidates, 8 * box.starts, 200
-        best = [
+        thorough.candidates = THOROUGHNESS * box.candidates
+        thorough.starts = THOROUGH_STARTS * box.starts
+        thorough.steps = THOROUGH_STEPS
+        best_actions = [
             thorough._best(MeanReward(theta), rng) for theta, rng in zip(self.theta, self._arm_streams, strict=True)
         ]
-        return box, self._checked(np.vecdot(box.features_of(np.array(best)), self.theta))
+        best_means = np.vecdot(box.features_of(np.array(best_actions)), self.theta)
+        return box, self._checked(best_means)
 
     def _checked(self, means: Array) -> Array:
-        if self.problem.noise == "bernoulli" and np.any(abs(means - 0.5) > 0.5 + 1e-12):
+        """Return the mean rewards unchanged, unless rewards are Bernoulli and a mean is not a probability."""
+        if self.problem.noise == "bernoulli" and np.any(abs(means - 0.5) > 0.5 + PROBABILITY_TOLERANCE):
             raise ValueError(
                 f"Bernoulli rewards need mean rewards in [0, 1], but they run from {means.min():g} to {means.max():g}"
             )

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 Steps = Generator[float, None, T]
+"""Work that yields its share done, from 0 to 1, and at the end returns a T."""
 
 
 def finish(steps: Steps[T], bar: str | None = None) -> T:
@@ -17,12 +18,15 @@ def finish(steps: Steps[T], bar: str | None = None) -> T:
         from tqdm import tqdm
 
         class Bar(tqdm):
+            """A progress bar that starts no thread."""
+
             monitor_interval = 0  # the monitor is a thread, and a browser has none
 
         layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
         with Bar(total=1.0, miniters=0, desc=bar, bar_format=layout, delay=1, leave=False) as shown:
             while True:
-                shown.update(next(steps) - shown.n)
+                share_done = next(steps)
+                shown.update(share_done - shown.n)
     except StopIteration as end:
         return end.value
     finally:
@@ -30,7 +34,7 @@ def finish(steps: Steps[T], bar: str | None = None) -> T:
 
 
 def part_of(steps: Steps[T], index: int, count: int) -> Steps[T]:
-    """`steps` as part number `index` of `count` equal parts."""
+    """Run `steps` as part `index` of `count` equal parts of a larger job, and yield the share of that job done."""
     try:
         while True:
             yield (index + next(steps)) / count

@@ -21,17 +21,23 @@ PROVED = {CMM, AMM, OFUL, Combined, Bernstein, StandardMixture, ScaleMixture, Pr
 
 
 def has_proof(method: Any) -> bool:
-    return {type(method), type(getattr(method, "mixture", None))} <= PROVED and is_vectorised(method)
+    """Return whether the method and its mixture are built in and unchanged, so that the regret theorems apply."""
+    mixture = getattr(method, "mixture", None)
+    return type(method) in PROVED and type(mixture) in PROVED and is_vectorised(method)
 
 
 def covering_ellipsoid(method: Any, dimension: int) -> AMM | None:
-    """AMM with the standard mixture at α = σ²/c, if its sets hold the method's. The worst-case proof is for that."""
+    """Return the AMM method whose sets contain this method's and to which `worst_case_regret` applies, or None.
+
+    The worst-case proof is for AMM with the standard mixture at α = σ²/c, and carries over to any smaller set.
+    """
     if not has_proof(method) or method.kernel is not None:
         return None
     amm = method.enclosing() if hasattr(method, "enclosing") else method
     if not isinstance(amm, AMM) or type(mixture_of(amm)) is not StandardMixture:
         return None
-    return amm if math.isclose(amm.regulariser(dimension), amm.sigma**2 / scale_of(amm, dimension)) else None
+    standard_alpha = amm.sigma**2 / scale_of(amm, dimension)
+    return amm if math.isclose(amm.regulariser(dimension), standard_alpha) else None
 
 
 def worst_case_regret(method: Method, rounds: ArrayLike, dimension: int, L: float, C: float) -> Array:
@@ -60,7 +66,8 @@ def worst_case_regret(method: Method, rounds: ArrayLike, dimension: int, L: floa
     >>> round(mv.worst_case_regret(mv.CMM(0.1, 1.0, 0.01), rounds=10_000, dimension=2, L=1, C=1))
     1198
     """
-    d, T = inputs.whole(dimension, "dimension"), inputs.finite(rounds, "rounds")
+    d = inputs.whole(dimension, "dimension")
+    T = inputs.finite(rounds, "rounds")
     amm = covering_ellipsoid(method, d)
     if amm is None:
         raise ValueError(
@@ -70,7 +77,8 @@ def worst_case_regret(method: Method, rounds: ArrayLike, dimension: int, L: floa
     for name, value in [("rounds", T), ("L", inputs.scalar(L, "L")), ("C", inputs.scalar(C, "C"))]:
         if np.any(value < 0):
             raise ValueError(f"{name} must not be negative")
-    sigma, c = amm.sigma, scale_of(amm, d)
-    gain = d * np.log1p(c * L**2 * T / (sigma**2 * d))
+    sigma = amm.sigma
+    c = scale_of(amm, d)
+    gain = d * np.log1p(c * L**2 * T / (sigma**2 * d))  # G, which bounds the information gain
     radius = sigma * np.sqrt(gain + amm.B**2 / c - 2 * math.log(amm.delta))
     return 2 * np.maximum(C, radius) * np.sqrt(T * gain / math.log(2))

@@ -21,10 +21,13 @@ from mmviz.confidence.plumbing.learner import (
 from mmviz.confidence.sets import ConfidenceSet, single_ellipsoid
 from mmviz.confidence.summary import Summary, after_each_round, confidence_term, without_cached_ridges
 
-# Past this many rounds × (d + 10)², or where the set needs more than the summary, only some rounds are fitted.
-MOST_AT_ONCE = 1e7
-FITTING_BUDGET = 5e10  # about a second's work, in the units of `cost` below
+# A long log cannot be fitted after every round in good time. Costs are estimated from the padded size, d + OVERHEAD.
+OVERHEAD = 10  # stands for the work of a fit that does not grow with d
+MOST_AT_ONCE = 1e7  # rounds × size², up to which a method that takes many rounds at once is fitted after every round
+FITTING_BUDGET = 5e10  # about a second's work, in the units of `_cost_of_one_fit`
+METHODS_WITH_FULL_BUDGET = 2  # more methods than this share the same work
 FEWEST_FITS, MOST_FITS = 20, 2000
+NUMBERS_PER_BLOCK, MOST_ROUNDS_PER_BLOCK = 16_000, 64  # a block holds a d×d matrix for each of its rounds
 
 
 class FixedDesign(Method):
@@ -36,63 +39,115 @@ class FixedDesign(Method):
     vectorised = True
 
     def confidence_set(self, summary: Summary, state: None) -> ConfidenceSet:
+        """Return the ellipsoid around the ridge estimate whose bounds are the textbook's."""
         alpha = (self.sigma / self.B) ** 2
-        terms = {"misfit": summary.ridge_terms(alpha)[0], "confidence": confidence_term(self.sigma, self.delta)}
+        misfit, _ = summary.ridge_terms(alpha)
+        terms = {"misfit": misfit, "confidence": confidence_term(self.sigma, self.delta)}
         return single_ellipsoid(summary, terms, self.B, alpha)
 
 
 def running_intersection(bounds: Array, textbook: Any = (np.nan, np.nan)) -> Array:
-    """The best LCBs and UCBs so far, from each round's own and its `FixedDesign` bounds, all (2, rounds, ...).
+    """Return the tightest LCB and UCB so far in each round, or NaN where they contradict each other.
 
-    Early rounds of a sorted log are no fair sample, so they may not cut into the present round's textbook bound.
+    `bounds` holds each round's own LCB and UCB, and `textbook` those of `FixedDesign`, both as (2, rounds, ...). The
+    early rounds of a sorted log are no fair sample, so a bound from an earlier round is never allowed to be tighter
+    than the present round's textbook bound.
     """
-    lower = np.maximum(bounds[0], np.fmin(np.fmax.accumulate(bounds[0]), textbook[0]))
-    upper = np.minimum(bounds[1], np.fmax(np.fmin.accumulate(bounds[1]), textbook[1]))
+    lcb, ucb = bounds
+    textbook_lcb, textbook_ucb = textbook
+    # fmax and fmin pass over the NaN of an earlier empty set. maximum and minimum keep that of the present one.
+    best_lcb_so_far = np.fmax.accumulate(lcb)
+    best_ucb_so_far = np.fmin.accumulate(ucb)
+    lower = np.maximum(lcb, np.fmin(best_lcb_so_far, textbook_lcb))
+    upper = np.minimum(ucb, np.fmax(best_ucb_so_far, textbook_ucb))
     return np.where(lower <= upper, [lower, upper], np.nan)
 
 
 def bounds_over_time(
     methods: Mapping[str, Any], features: Array, rewards: Array, query: Array
 ) -> dict[str, tuple[Array, Array, Array]]:
-    """Some rounds t, the bounds after each (2, n), and their running intersection; NaN where a set is empty."""
-    results, share = {}, min(1, 2 / len(methods))  # all share the work that two may have
+    """Replay a log, and follow each method's bounds for one query as the rounds come in.
+
+    For each name, the result has the n rounds t that were fitted (not all, if the log is long), the LCB and UCB after
+    each as (2, n), and their running intersection. The bounds are NaN where a set is empty.
+    """
+    budget_share = min(1, METHODS_WITH_FULL_BUDGET / len(methods))
+    results = {}
     for name, method in methods.items():
-        rounds, stated = _affordable_rounds(method, len(rewards), len(query), share), stated_settings(method)
-        floors = (
-            [FixedDesign(**stated, kernel=method.kernel if has_kernel(method) else None)] if len(stated) == 3 else []
-        )
-        bounds, *textbook = _bounds([method, *floors], features, rewards, query, rounds)
-        results[name] = rounds.astype(float), bounds, running_intersection(bounds, *textbook)
+        rounds = _affordable_rounds(method, len(rewards), len(query), budget_share)
+        textbook_method = _fixed_design_for(method)
+        if textbook_method is None:
+            (bounds,) = _bounds_after([method], features, rewards, query, rounds)
+            intersection = running_intersection(bounds)
+        else:
+            bounds, textbook = _bounds_after([method, textbook_method], features, rewards, query, rounds)
+            intersection = running_intersection(bounds, textbook)
+        results[name] = rounds.astype(float), bounds, intersection
     return results
 
 
-def _affordable_rounds(method: Any, count: int, dimension: int, share: float) -> Any:
-    size, form = dimension + 10, incremental_version(method)
-    if takes_rounds_at_once(method) and count * size**2 <= share * MOST_AT_ONCE:
-        return np.arange(1, count + 1)
+def _fixed_design_for(method: Any) -> FixedDesign | None:
+    """Return the textbook's bound with a method's σ, B, δ and kernel, or None if it does not state all of σ, B, δ."""
+    settings = stated_settings(method)
+    if settings.keys() != {"sigma", "B", "delta"}:
+        return None
+    return FixedDesign(**settings, kernel=method.kernel if has_kernel(method) else None)
+
+
+def _affordable_rounds(method: Any, round_count: int, dimension: int, budget_share: float) -> Any:
+    """Choose the rounds t after which to fit a method: all of them, or as many as its share of the budget allows."""
+    every_round = np.arange(1, round_count + 1)
+    size = dimension + OVERHEAD
+    if takes_rounds_at_once(method) and round_count * size**2 <= budget_share * MOST_AT_ONCE:
+        return every_round
     if has_kernel(method):
-        check_rounds(count)
-    cost = 2 * count**3 if has_kernel(method) else 1500 * size**3 + 10 * count * size**2 * isinstance(form, Refitting)
-    fits = int(np.clip(share * FITTING_BUDGET / cost, FEWEST_FITS, MOST_FITS))
-    # Closer together at first, where the bounds change fast.
-    spread = np.linspace(1, count**0.5, fits) ** 2 if fits < count else np.arange(1, count + 1)
-    return np.unique(spread.round().astype(int))
+        check_rounds(round_count)
+    affordable = budget_share * FITTING_BUDGET / _cost_of_one_fit(method, round_count, size)
+    fits = int(np.clip(affordable, FEWEST_FITS, MOST_FITS))
+    if fits >= round_count:
+        return every_round
+    spaced = np.linspace(1, round_count**0.5, fits) ** 2  # closer together at first, where the bounds change fast
+    return np.unique(spaced.round().astype(int))
 
 
-def _bounds(methods: list[Any], features: Array, rewards: Array, query: Array, rounds: Any) -> Array:
-    """(methods, 2, rounds), from one pass of the first method, whose state the others must be able to read."""
-    learner, forms, bounds = Learner(methods[0], len(query)), [incremental_version(method) for method in methods], []
-    is_batch = takes_rounds_at_once(methods[0]) and len(rounds) == len(rewards)
-    size = int(np.clip(16_000 // len(query) ** 2, 1, 64))
-    for start, end in pairwise([*range(0, len(rewards), size), len(rewards)] if is_batch else [0, *rounds]):
-        before, more = learner.summary, (features[start:end], rewards[start:end])
-        learner.extend(*more)
-        summary = after_each_round(before, *more) if is_batch else without_cached_ridges(learner.summary)
-        regions = [learner.checked(form.confidence_set(summary, learner.state)) for form in forms]
-        bounds.append(
-            [
-                np.where(unchecked.is_empty(one), np.nan, np.reshape(unchecked.interval(one, query[None]), (2, -1)))
-                for one in regions
-            ]
-        )
+def _cost_of_one_fit(method: Any, round_count: int, size: int) -> int:
+    """Estimate the work of finding one set and its bounds. The factors are rough weights, and affect no bound."""
+    if has_kernel(method):
+        return 2 * round_count**3  # it factorises a matrix with a row for each round
+    cost = 1500 * size**3
+    if isinstance(incremental_version(method), Refitting):
+        cost += 10 * round_count * size**2  # it also reads the whole log again
+    return cost
+
+
+def _bounds_after(methods: list[Any], features: Array, rewards: Array, query: Array, rounds: Any) -> Array:
+    """Return each method's LCB and UCB for the query after each of the `rounds`, as (methods, 2, rounds).
+
+    Only the first method learns from the log, so that it is read once. The others must be able to use its state.
+    """
+    learner = Learner(methods[0], len(query))
+    incremental_methods = [incremental_version(method) for method in methods]
+    # If every round is wanted and the method allows it, the sets of a whole block of rounds are made as one batch.
+    in_batches = takes_rounds_at_once(methods[0]) and len(rounds) == len(rewards)
+    if in_batches:
+        block_size = int(np.clip(NUMBERS_PER_BLOCK // len(query) ** 2, 1, MOST_ROUNDS_PER_BLOCK))
+        edges = [*range(0, len(rewards), block_size), len(rewards)]
+    else:
+        edges = [0, *rounds]
+
+    bounds = []
+    for start, end in pairwise(edges):
+        block = features[start:end], rewards[start:end]
+        summary_before = learner.summary
+        learner.extend(*block)
+        summary = after_each_round(summary_before, *block) if in_batches else without_cached_ridges(learner.summary)
+        regions = [learner.checked(method.confidence_set(summary, learner.state)) for method in incremental_methods]
+        bounds.append([_interval_or_nan(region, query) for region in regions])
     return np.concatenate(bounds, axis=-1)
+
+
+def _interval_or_nan(region: ConfidenceSet, query: Array) -> Array:
+    """Return the query's LCB and UCB in a set or a batch of sets, as (2, sets), with NaN where a set is empty."""
+    is_empty = unchecked.is_empty(region)
+    interval = np.reshape(unchecked.interval(region, query[None]), (2, -1))
+    return np.where(is_empty, np.nan, interval)

@@ -21,21 +21,32 @@ if TYPE_CHECKING:
     import pandas as pd
 
 BOUND_COLUMNS = {"data-dependent": "data_dependent_bound", "worst-case": "worst_case_bound"}
-FORMULA = r"'*\s*[=+\-@]"
+FORMULA = r"'*\s*[=+\-@]"  # how a spreadsheet's formula starts; the apostrophes are so that escaping can be undone
 
 
 def cell_for_name(name: str) -> str:
-    """A name that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Make a name safe for a table: if a spreadsheet would run it as a formula, put an apostrophe before it."""
     return "'" + name if re.match(FORMULA, name) else name
 
 
 def name_in_cell(cell: str) -> str:
+    """Recover the name that `cell_for_name` made safe, when a table is read back."""
     return re.sub(f"^'(?={FORMULA})", "", cell)
 
 
 def cells_for_settings(settings: dict[str, Any]) -> dict[str, Any]:
-    """A method's settings, with any text made safe for a spreadsheet."""
+    """Return a method's settings, with any text made safe for a spreadsheet."""
     return {name: cell_for_name(value) if isinstance(value, str) else value for name, value in settings.items()}
+
+
+def _aligned(lines: list[list[str]]) -> list[str]:
+    """Lay out rows of cells in columns, with the first column flush left and the others flush right."""
+    name_width, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
+    table = []
+    for name, *cells in lines:
+        padded = [cell.rjust(width) for cell, width in zip(cells, widths, strict=True)]
+        table.append("   ".join([name.ljust(name_width), *padded]))
+    return table
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,9 +90,9 @@ class Results:
     first_miss: dict[str, Array] = field(repr=False)
     empty_rounds: dict[str, Array] = field(repr=False)
     theta: dict[str, Array] = field(repr=False)
-    _width_sum: dict[str, Array] = field(repr=False)  # of the single ellipsoid around each set
+    _width_sum: dict[str, Array] = field(repr=False)  # the data-dependent regret bound; NaN without a proof
     _extremes: dict[str, Array] = field(repr=False)  # the largest ‖φ‖ and |φᵀθ*| offered, a row for each batch
-    _sample: Any = field(repr=False)  # of what the problem's functions gave
+    _sample: Any = field(repr=False)  # some values of the problem's functions, for the digest in `to_frame`
 
     def bounds(self, name: str) -> dict[str, Array]:
         """The regret bounds that are proved for a policy. They hold in the repeats whose sets all held θ*.
@@ -100,9 +111,11 @@ class Results:
             "data-dependent" is Σ 2R‖φ‖ in the norm of (V+αI)⁻¹, (repeats, rounds). "worst-case" is
             `worst_case_regret`, (rounds,), for the methods that it covers.
         """
-        policy, dimension = self.policies[self._known(name, "name")], self.theta[name].shape[1]
-        is_exact = not isinstance(self.problem.arms, Box) and self.problem.mean is None
-        if not (is_exact and type(policy) is LinUCB) or np.isnan(self._width_sum[name]).all():
+        policy = self.policies[self._known(name, "name")]
+        dimension = self.theta[name].shape[1]
+        is_linear_on_arms = self.problem.mean is None and not isinstance(self.problem.arms, Box)
+        has_proved_method = not np.isnan(self._width_sum[name]).all()
+        if not (is_linear_on_arms and type(policy) is LinUCB and has_proved_method):
             return {}
         bounds = {"data-dependent": self._width_sum[name]}
         if policy.method and covering_ellipsoid(policy.method, dimension):
@@ -146,34 +159,40 @@ class Results:
         baseline = next(iter(self.policies)) if baseline is None else baseline
 
         def with_error(row: dict[str, float], key: str, sign: str = "") -> str:
-            return f"{row[key]:{sign}.{decimals}f}" + (
-                f" ± {row[key + '_se']:.{decimals}f}" if self.repeats > 1 else ""
-            )
+            """Write one mean of a row, followed by its standard error if there are repeats to give one."""
+            text = f"{row[key]:{sign}.{decimals}f}"
+            if self.repeats > 1:
+                text += f" ± {row[key + '_se']:.{decimals}f}"
+            return text
 
         lines = [["policy", "final regret", f"minus {baseline}", "runs with a miss", "95% interval", "empty rounds"]]
         for name, row in self._summary_rows(baseline).items():
-            difference = "" if name == baseline else with_error(row, "difference", "+")
-            count, interval = row["miss_rate"] * self.repeats, f"{row['miss_low']:.1%} to {row['miss_high']:.1%}"
-            missed = ["", ""] if np.isnan(count) else [f"{count:.0f} of {self.repeats}", interval]
-            lines.append([name, with_error(row, "regret"), difference, *missed, str(row["empty_rounds"])])
-        first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
-        table = ["   ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in lines]
+            difference = "" if name == baseline else with_error(row, "difference", sign="+")
+            misses = interval = ""
+            if not np.isnan(row["miss_rate"]):
+                misses = f"{row['miss_rate'] * self.repeats:.0f} of {self.repeats}"
+                interval = f"{row['miss_low']:.1%} to {row['miss_high']:.1%}"
+            lines.append([name, with_error(row, "regret"), difference, misses, interval, str(row["empty_rounds"])])
         runs = f"Means of {self.repeats:,} runs ± one standard error" if self.repeats > 1 else "One run"
-        return "\n".join([f"{runs}, after {self.rounds:,} rounds", *table])
+        return "\n".join([f"{runs}, after {self.rounds:,} rounds", *_aligned(lines)])
 
     def __str__(self) -> str:
+        """Show the table of `summary_text`."""
         return self.summary_text()
 
     def _summary_rows(self, baseline: str | None) -> dict[str, dict[str, Any]]:
+        """Compute the figures that `summary` and `summary_text` show, as a dictionary for each policy."""
         baseline = next(iter(self.policies)) if baseline is None else self._known(baseline, "baseline")
         rows = {}
         for name, regret in self.regret.items():
-            difference, miss = regret[:, -1] - self.regret[baseline][:, -1], self.first_miss[name]
-            rate = np.nan if np.isnan(miss).any() else np.isfinite(miss).mean()
+            final_regret = regret[:, -1]
+            difference = final_regret - self.regret[baseline][:, -1]
+            first_miss = self.first_miss[name]
+            rate = np.nan if np.isnan(first_miss).any() else np.isfinite(first_miss).mean()
             low, high = wilson_interval(rate, self.repeats)
             rows[name] = {
-                "regret": regret[:, -1].mean(),
-                "regret_se": standard_error(regret[:, -1]),
+                "regret": final_regret.mean(),
+                "regret_se": standard_error(final_regret),
                 "difference": difference.mean(),
                 "difference_se": standard_error(difference),
                 "miss_rate": rate,
@@ -194,30 +213,41 @@ class Results:
         """
         import pandas as pd
 
-        repeat, t = np.indices((self.repeats, self.rounds), dtype=np.int32).reshape(2, -1)
-
-        def rounds_of(name: str) -> pd.DataFrame:
-            records = {"regret": self.regret[name], "width": self.width[name], "reward": self.rewards[name]}
-            records["first_miss"] = self.first_miss[name][:, None]
-            records |= {BOUND_COLUMNS[kind]: bound for kind, bound in self.bounds(name).items()}
-            columns = {
-                key: np.broadcast_to(record, (self.repeats, self.rounds)).ravel() for key, record in records.items()
-            }
-            return pd.DataFrame({"repeat": repeat, "round": t + 1, **columns})
-
-        rounds = pd.concat(map(rounds_of, self.policies), ignore_index=True)
+        rounds = pd.concat([self._rounds_table(name) for name in self.policies], ignore_index=True)
         settings = pd.DataFrame([self._settings(name) for name in self.policies])
-        settings = settings.astype(dict.fromkeys(settings.select_dtypes(exclude="number"), "category"))
-        settings = settings.loc[settings.index.repeat(len(t))].reset_index(drop=True)
+        text_columns = settings.select_dtypes(exclude="number")
+        settings = settings.astype(dict.fromkeys(text_columns, "category"))  # which saves memory once rows repeat
+        rows_per_policy = self.repeats * self.rounds
+        settings = settings.loc[settings.index.repeat(rows_per_policy)].reset_index(drop=True)
         return pd.concat([settings[["policy"]], rounds, settings.drop(columns="policy")], axis=1)
 
+    def _rounds_table(self, name: str) -> pd.DataFrame:
+        """Return one policy's records and regret bounds, with a row for each repeat and round."""
+        import pandas as pd
+
+        records = {
+            "regret": self.regret[name],
+            "width": self.width[name],
+            "reward": self.rewards[name],
+            "first_miss": self.first_miss[name][:, None],
+        }
+        records |= {BOUND_COLUMNS[kind]: bound for kind, bound in self.bounds(name).items()}
+        shape = (self.repeats, self.rounds)
+        columns = {key: np.broadcast_to(record, shape).ravel() for key, record in records.items()}
+        repeat, t = np.indices(shape, dtype=np.int32).reshape(2, -1)
+        return pd.DataFrame({"repeat": repeat, "round": t + 1, **columns})
+
     def _known(self, name: str, argument: str) -> str:
+        """Return `name` if it is a policy's name, and otherwise raise an error that blames `argument`."""
         if name not in self.policies:
             raise ValueError(f"{argument} must be one of {list(self.policies)}, not {name!r}")
         return name
 
     def _settings(self, name: str) -> dict[str, Any]:
-        policy, problem, dimension = self.policies[name], self.problem, self.theta[name].shape[1]
+        """Return the columns of `to_frame` that say how a policy's results were made, and so what may be pooled."""
+        policy = self.policies[name]
+        problem = self.problem
+        dimension = self.theta[name].shape[1]
         method = policy.method if isinstance(policy, Policy) else None
         settings = {} if method is None else settings_of(method, dimension)
         return {

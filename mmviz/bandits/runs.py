@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from mmviz.bandits.actions import ActionSet, Box
+from mmviz.bandits.actions import ActionSet, Arms, Box
 from mmviz.bandits.parts import Snapshot, held_as_data, parts_of
 from mmviz.bandits.policies import Policy, Run, fallback_set
 from mmviz.bandits.scores import MeanReward, Score
-from mmviz.bandits.seeding import reseed, seeded_global_generators, stand_ins_for_global_generators
+from mmviz.bandits.seeding import SEED_LIMIT, reseed, seeded_global_generators, stand_ins_for_global_generators
 from mmviz.confidence.methods import Method
 from mmviz.confidence.plumbing import inputs
 from mmviz.confidence.plumbing.inputs import Array
@@ -22,18 +22,23 @@ AFRESH = "Give a function that makes the policy afresh, such as lambda: MyPolicy
 
 
 def plays_in_lock_step(policy: Any) -> bool:
-    """Whether it is a built-in rule, with `select` and `update` as they were, on a method that takes a batch."""
+    """Return whether many repeats of this policy can be played together, as one batch of arrays.
+
+    That needs a built-in policy whose `select` and `update` are not overridden, on a method that takes a batch.
+    """
     return inherits(policy, Policy, "select", "update") and (policy.method is None or is_vectorised(policy.method))
 
 
 def is_policy(thing: Any) -> bool:
+    """Return whether `thing` is an agent with `select` and `update`, and not a class or function that makes one."""
     return not isinstance(thing, type) and all(callable(getattr(thing, verb, None)) for verb in ("select", "update"))
 
 
 def unplayed(given: Any, name: str = "policy") -> Any:
-    """A new policy: a copy of the one given, or one that the given function made."""
+    """Return a new policy: a copy of the one given, or one that the given function makes. `name` is for errors."""
     if is_policy(given):
-        return _fresh_copy(given)[0]
+        policy, _ = _fresh_copy(given)
+        return policy
     if callable(given):
         try:
             given = given()
@@ -48,7 +53,10 @@ def unplayed(given: Any, name: str = "policy") -> Any:
 
 
 def _fresh_copy(policy: Any) -> tuple[Any, dict[int, Any]]:
-    """A deep copy without the rounds that a `Policy` has learnt, and the copy of each part, by the original's id."""
+    """Deep-copy a policy, and make the copy forget its rounds if it is a `Policy`.
+
+    The second result maps the id of each part of the original to the copy of that part.
+    """
     copies = stand_ins_for_global_generators()
     stand_ins = set(copies)
     try:
@@ -56,38 +64,40 @@ def _fresh_copy(policy: Any) -> tuple[Any, dict[int, Any]]:
     except TypeError as error:
         raise TypeError(f"each run plays a deep copy, but {policy!r:.60} has none: {error}. {AFRESH}") from error
     if isinstance(fresh, Policy):
-        fresh._run = fresh._labels = None
+        fresh._run = None
+        fresh._labels = None
     return fresh, {key: part for key, part in copies.items() if key not in stand_ins}
 
 
 def start_run(given: Any, dimension: int, rng: "np.random.Generator", batch: tuple[int, ...] = ()) -> "Run | AgentRun":
-    """Start a policy, or one that a function makes. Only lock step takes a `batch` of more than one run."""
+    """Start a run of a policy, or of one that a function makes. Only lock step takes a `batch` of several runs."""
     if not plays_in_lock_step(given):
         return AgentRun(given, unplayed(given), dimension, rng, batch)
-    # With the default seed, a policy draws from the run's own stream. The talk's experiment, whose results files can
-    # be resumed, and the lessons' printed results all depend on that.
+    # With the default seed of 0, a policy draws from the run's own stream. The talk's experiment, whose results files
+    # can be resumed, and the lessons' printed results all depend on that.
     if given.seed:
-        rng = np.random.default_rng([given.seed, rng.integers(2**32)])
+        rng = np.random.default_rng([given.seed, rng.integers(SEED_LIMIT)])
     return Run(given, dimension, rng, batch)
 
 
 @contextmanager
 def seeded_run(
-    given: Any, sample: Any, dimension: int, rng: "np.random.Generator", batch: tuple[int, ...]
+    given: Any, specimen: Any, dimension: int, rng: "np.random.Generator", batch: tuple[int, ...]
 ) -> Iterator["Run | AgentRun"]:
-    """Like `start_run`, but while a user's policy plays, `rng` also fixes what it draws from the global generators.
+    """Start a run as `start_run` does. While a user's policy plays, `rng` also seeds the global generators.
 
-    `sample` is a policy that `unplayed` made from `given` in this process, or None to have one made.
+    `specimen` is a policy that `unplayed` made from `given` in this process, or None to have one made. `AgentRun`
+    compares its agent with it, to tell which parts all runs share.
     """
     if plays_in_lock_step(given):
         yield start_run(given, dimension, rng, batch)
         return
-    for_sample, for_making, for_playing = rng.spawn(3)
-    if sample is None:
-        with seeded_global_generators(for_sample):
-            sample = unplayed(given)
+    for_specimen, for_making, for_playing = rng.spawn(3)
+    if specimen is None:
+        with seeded_global_generators(for_specimen):
+            specimen = unplayed(given)
     with seeded_global_generators(for_making):
-        run = AgentRun(given, sample, dimension, rng, batch)
+        run = AgentRun(given, specimen, dimension, rng, batch)
     with seeded_global_generators(for_playing):  # again, because the policy's __init__ may have set a seed of its own
         yield run
 
@@ -95,48 +105,58 @@ def seeded_run(
 class AgentRun:
     """One run of a user's policy, through `select` and `update` on an agent of its own.
 
-    `given` is the policy to copy, or the function that makes it. `sample` is an earlier policy from the same source.
-    Whatever the two have in common is the user's, so only the rest is seeded for this run.
+    `given` is the policy to copy, or the function that makes it. `specimen` is another policy from the same source,
+    which never plays. Any object that it and the agent both hold is the user's and outlives the run, so only the rest
+    is seeded for this run.
     """
 
     def __init__(
-        self, given: Any, sample: Any, dimension: int, rng: "np.random.Generator", batch: tuple[int, ...]
+        self, given: Any, specimen: Any, dimension: int, rng: "np.random.Generator", batch: tuple[int, ...]
     ) -> None:
+        """Make the agent, seed its own generators, and start to watch what it might share with the original."""
         self.dimension = dimension
         self.rng = rng
         self.batch = batch
         self.rounds = 0
         self.empty_rounds = np.zeros(batch, dtype=int)
 
-        sample_parts = parts_of(sample)
-        self.agent, copies = _fresh_copy(given) if is_policy(given) else (unplayed(given), {})
-        if self.agent is sample:
+        specimen_parts = parts_of(specimen)
+        if is_policy(given):
+            self.agent, copies = _fresh_copy(given)
+        else:
+            self.agent = unplayed(given)
+            copies = {}
+        if self.agent is specimen:
             raise ValueError(
                 "the function must make a new policy each time that it is called, but it gave the same one"
             )
-        own_parts = parts_of(self.agent, leave_out=sample_parts)
-        reseed(list(own_parts.values()), list(sample_parts.values()), rng)
+        own_parts = parts_of(self.agent, leave_out=specimen_parts)
+        reseed(list(own_parts.values()), list(specimen_parts.values()), rng)
 
         # Functions are not copied, so one that the policy holds may still use a part of the original, while the agent
         # uses its copy of that part. That is harmless only as long as neither of the two changes.
-        held_twice = [(sample_parts[key], copies[key]) for key in copies if key in sample_parts]
-        not_copied = parts_of(self.agent, held_as_data).keys() & sample_parts.keys()  # such as a logger
+        held_twice = [(specimen_parts[key], copies[key]) for key in copies if key in specimen_parts]
+        not_copied = parts_of(self.agent, held_as_data).keys() & specimen_parts.keys()  # such as a logger
         self._held_twice = Snapshot(held_twice, leave_out=not_copied)
 
     def choose(self, actions: ActionSet) -> Any:
-        """The agent's choice. A round with an empty set is counted, and played by the fallback set, or at random."""
-        if not isinstance(actions, Box):
-            actions = actions._replace(rows=np.array(actions.rows.reshape(-1, self.dimension)))  # the agent's to keep
+        """Return the agent's choice. A round with an empty set is counted, and played by `_fallback`."""
+        # The agent gets a copy of the actions, which it may keep or change.
+        offered: Box | Array
+        if isinstance(actions, Box):
+            offered = copy.copy(actions)
+        else:
+            offered = np.array(actions.rows.reshape(-1, self.dimension))
+            actions = Arms(offered)
         try:
-            choice = _checked(
-                self.agent.select(copy.copy(actions) if isinstance(actions, Box) else actions.rows), actions
-            )
+            choice = _checked_choice(self.agent.select(offered), actions)
         except EmptySetError:
             self.empty_rounds += 1
             choice = actions._best(self._fallback(), self.rng)
         return np.reshape(choice, self.batch + np.shape(choice))
 
     def observe(self, feature: Array, reward: Array) -> None:
+        """Tell the agent the features that it played and their reward, as a flat array and a plain number."""
         self.agent.update(feature.flatten(), np.asarray(reward).item())
         self.rounds += 1
         if self.rounds == 1:  # most such faults show at once, and the caller checks again after the last round
@@ -152,22 +172,29 @@ class AgentRun:
 
     @property
     def learner(self) -> Any:
-        """That of a `Policy` which has learnt from every round so far; else None."""
+        """The learner that holds the agent's confidence sets, or None if the simulator cannot use them.
+
+        It can only if the agent is a `Policy` that has learnt from every round so far, with the features as they were.
+        """
         if not isinstance(self.agent, Policy):
             return None
-        own = self.agent._run or Run(self.agent, self.dimension, self.rng)
-        return own.learner if (own.dimension, own.rounds) == (self.dimension, self.rounds) else None
+        agents_run = self.agent._run or Run(self.agent, self.dimension, self.rng)
+        is_up_to_date = agents_run.dimension == self.dimension and agents_run.rounds == self.rounds
+        return agents_run.learner if is_up_to_date else None
 
     def _fallback(self) -> Score:
+        """Return the score to play by while the agent's set is empty: `fallback_set` if there is one, else chance."""
         if self.learner and isinstance(self.agent.method, Method):
             return fallback_set(self.learner)
         return MeanReward(np.zeros(self.dimension))  # every action ties
 
 
-def _checked(choice: Any, actions: ActionSet) -> Any:
+def _checked_choice(choice: Any, actions: ActionSet) -> Any:
+    """Return what a user's `select` chose, after checking that it is a point of the box or the index of an arm."""
     if isinstance(actions, Box):
         action = inputs.vector(np.atleast_1d(choice), "the action from select", actions.low.size)
         if np.any((action < actions.low) | (action > actions.high)):
             raise ValueError(f"the action from select must lie in {actions}, but is {action}")
         return action.copy()
-    return inputs.whole(np.asarray(choice)[()], "the index from select", least=0, most=len(actions.rows) - 1)
+    index = np.asarray(choice)[()]  # an array with no axes becomes a number
+    return inputs.whole(index, "the index from select", least=0, most=len(actions.rows) - 1)

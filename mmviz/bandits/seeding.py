@@ -37,41 +37,45 @@ def seeded_global_generators(rng: np.random.Generator) -> Iterator[None]:
 
 
 def stand_ins_for_global_generators() -> dict[int, Any]:
-    """A memo for `copy.deepcopy`, with which a copy does not depend on the global generators' present state.
+    """Return a memo that makes `copy.deepcopy` put fixed generators in place of NumPy's and Python's global ones.
 
-    A policy can hold a global generator without knowing it, as it does in a distribution from `scipy.stats`.
+    A policy can hold a global generator without knowing it, as it does in a distribution from `scipy.stats`. Without
+    the memo, its copy would depend on whatever was drawn before.
     """
     numpy_generator = np.random.random_sample.__self__  # type: ignore[attr-defined]
     python_generator = random.random.__self__  # type: ignore[attr-defined]
     return {id(numpy_generator): np.random.RandomState(0), id(python_generator): random.Random(0)}
 
 
-def reseed(own_parts: list[Any], sample_parts: list[Any], rng: np.random.Generator) -> None:
+def reseed(own_parts: list[Any], specimen_parts: list[Any], rng: np.random.Generator) -> None:
     """Seed every generator and built-in agent among `own_parts` anew, from `rng` and from the seed that it had.
 
-    `sample_parts` belong to another policy that was made in the same way. A seed that is not found there too came from
-    the clock or from a counter, so it is left out: it would differ again the next time.
+    `specimen_parts` belong to another policy that was made in the same way. A seed that is not found there too came
+    from the clock or from a counter, so it is left out: it would differ again the next time.
     """
-    fixed_seeds = {_present_seed(part) for part in sample_parts if _is_random(part)}
+    fixed_seeds = {_present_seed(part) for part in specimen_parts if _is_random(part)}
     for part in filter(_is_random, own_parts):
         old_seed = _present_seed(part)
-        seeds = [old_seed if old_seed in fixed_seeds else 0, _new_seed(rng)]
+        users_seed = old_seed if old_seed in fixed_seeds else 0
+        run_seed = _new_seed(rng)
         if isinstance(part, np.random.Generator):
-            part.bit_generator.state = type(part.bit_generator)(seeds).state
+            kind = type(part.bit_generator)
+            part.bit_generator.state = kind([users_seed, run_seed]).state
         elif isinstance(part, Policy):
-            part.seed = _new_seed(np.random.default_rng(seeds))
-        else:
-            part.seed(seeds[0] ^ seeds[1])
+            part.seed = _new_seed(np.random.default_rng([users_seed, run_seed]))
+        else:  # NumPy's legacy generator or Python's, which take one number
+            part.seed(users_seed ^ run_seed)
 
 
 def _is_random(part: Any) -> bool:
+    """Return whether an object is a source of randomness that can be seeded: a generator or a built-in agent."""
     if isinstance(part, random.SystemRandom):  # it has no state to seed
         return False
     return isinstance(part, Policy | np.random.Generator | np.random.RandomState | random.Random)
 
 
 def _present_seed(part: Any) -> int:
-    """A number that stands for the state of a generator, or for an agent's seed. Reading it changes neither."""
+    """Return a number that stands for a generator's state or an agent's seed, without changing either."""
     if isinstance(part, Policy):
         return part.seed or 0
     if isinstance(part, np.random.Generator):
@@ -80,4 +84,5 @@ def _present_seed(part: Any) -> int:
 
 
 def _new_seed(rng: np.random.Generator) -> int:
+    """Draw a whole number that every kind of generator accepts as a seed."""
     return int(rng.integers(SEED_LIMIT))

@@ -1,5 +1,10 @@
-"""Regret experiments: every policy plays the same problems, with the repeats in lock step."""
+"""Regret experiments, in which every policy plays the same problems.
 
+A built-in policy plays a batch of repeats "in lock step": each round is one array operation over the whole batch. A
+user's own policy plays one repeat at a time.
+"""
+
+import math
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
@@ -9,7 +14,7 @@ import numpy as np
 
 from mmviz.bandits.actions import Box
 from mmviz.bandits.policies import Policy
-from mmviz.bandits.problems import THOROUGHNESS, LinearBandit, World
+from mmviz.bandits.problems import POLICY_STREAM, THOROUGHNESS, LinearBandit, World
 from mmviz.bandits.progress import Steps, finish, part_of
 from mmviz.bandits.results import Results
 from mmviz.bandits.runs import AgentRun, is_policy, plays_in_lock_step, seeded_run, unplayed
@@ -21,7 +26,10 @@ from mmviz.confidence.plumbing.inputs import Array
 from mmviz.confidence.plumbing.learner import has_kernel, labels_for
 
 MAX_BYTES = 4e9
-MAX_BATCH = 128
+BYTES_PER_NUMBER = 8
+RECORDS_PER_ROUND = 4  # beside the action: regret, reward, width and the sum of widths
+TEMPORARIES = 8  # roughly how many working arrays of one size are alive at once
+MAX_BATCH = 128  # repeats that are played in lock step
 NUMBERS_PER_BATCH = 2**19  # keeps a round's temporaries near the cache
 REPLAYED_SHARE = 0.05  # of all the rounds that a policy played
 FEWEST_REPLAYED_ROUNDS = 50  # of each repeat that is replayed
@@ -29,6 +37,7 @@ REPLAYED_REPEATS = 2
 """One could agree by luck. And after a race in other processes, only the first replay leaves a trace in this one."""
 
 Record = dict[str, Any]
+"""What one policy did in one batch of repeats: arrays with a row for each repeat, under their names in `Results`."""
 
 
 def simulate(
@@ -93,43 +102,62 @@ def simulation(
     n_jobs: int | None = 1,
     check: bool = True,
 ) -> Steps[Results]:
-    """`simulate`, a round at a time."""
-    samples = _samples(problem, policies)
-    _check_size(problem, samples, inputs.whole(rounds, "rounds"), inputs.whole(repeats, "repeats"))
+    """Do the work of `simulate` as a generator that yields its share done, so that an explorer can draw meanwhile."""
+    specimens = _unplayed_policies(problem, policies)
+    _check_memory(problem, specimens, inputs.whole(rounds, "rounds"), inputs.whole(repeats, "repeats"))
     inputs.whole(seed, "seed", least=0)
     if n_jobs is not None and inputs.whole(n_jobs, "n_jobs", least=-sys.maxsize) == 0:
         raise ValueError("n_jobs must be positive, or -1 for every core")
 
     # Batches depend on the problem alone, never on n_jobs.
     tasks = [(name, batch) for name, policy in policies.items() for batch in _batches(problem, policy, rounds, repeats)]
-    records = []
+    records_of: dict[str, list[Record]] = {name: [] for name in policies}
     if _is_serial(n_jobs):
         for index, (name, batch) in enumerate(tasks):
-            steps = _play(problem, policies[name], samples[name], rounds, batch, seed)
-            records.append((yield from part_of(steps, index, len(tasks))))
+            steps = _play(problem, policies[name], specimens[name], rounds, batch, seed)
+            record = yield from part_of(steps, index, len(tasks))
+            records_of[name].append(record)
     else:
-        # A worker makes a sample of its own, because pickling would hide what two policies have in common.
-        sent = {name: samples[name] if is_policy(policy) else policy for name, policy in policies.items()}
+        # A worker makes a specimen of its own, because pickling would hide what two policies have in common.
+        sent = {name: specimens[name] if is_policy(policy) else policy for name, policy in policies.items()}
         jobs = [partial(_play, problem, sent[name], None, rounds, batch, seed) for name, batch in tasks]
-        for record in _in_parallel(jobs, n_jobs):
-            records.append(record)
-            yield len(records) / len(jobs)
+        for index, record in enumerate(_in_parallel(jobs, n_jobs)):
+            name, _ = tasks[index]
+            records_of[name].append(record)
+            yield (index + 1) / len(tasks)
 
-    def joined(key: str, name: str) -> Array:
-        return np.concatenate([record.pop(key) for record, task in zip(records, tasks, strict=True) if task[0] == name])
-
-    by_key = {key: {name: joined(key, name) for name in policies} for key in list(records[0])}
+    fields = _join_batches(records_of)
     for name, policy in policies.items():
         if check and not plays_in_lock_step(policy):
-            _check_replay(problem, name, policy, samples[name], by_key["actions"][name], seed)
+            _check_replay(problem, name, policy, specimens[name], fields["actions"][name], seed)
+    fields["regret"] = _cumulative_regret(fields["regret"])
+    return Results(problem, specimens, rounds=rounds, repeats=repeats, seed=seed, _sample=problem._sample(), **fields)
 
-    # On a box, play may beat the search for the best action. Regret is then measured from the best that was played.
-    beaten = np.min([gaps.min(axis=1, keepdims=True, initial=0) for gaps in by_key["regret"].values()], axis=0)
-    by_key["regret"] = {name: np.cumsum(gaps - beaten, axis=1, out=gaps) for name, gaps in by_key["regret"].items()}
-    return Results(problem, samples, rounds, repeats, seed, _sample=problem._sample(), **by_key)
+
+def _join_batches(records_of: dict[str, list[Record]]) -> dict[str, dict[str, Array]]:
+    """Stack each policy's batches into one array for each field of `Results`, as `fields[field][policy's name]`.
+
+    The records are emptied on the way, so that memory never holds everything twice.
+    """
+    fields: dict[str, dict[str, Array]] = {}
+    for name, records in records_of.items():
+        for field in list(records[0]):
+            fields.setdefault(field, {})[name] = np.concatenate([record.pop(field) for record in records])
+    return fields
+
+
+def _cumulative_regret(gaps_of: dict[str, Array]) -> dict[str, Array]:
+    """Sum each policy's gaps (best mean reward − mean reward played) over the rounds, overwriting the arrays.
+
+    On a box, play may beat the search for the best action, which makes a gap negative. Regret is then measured from
+    the best action that any policy played in that repeat.
+    """
+    least_gap = np.min([gaps.min(axis=1, keepdims=True, initial=0) for gaps in gaps_of.values()], axis=0)
+    return {name: np.cumsum(gaps - least_gap, axis=1, out=gaps) for name, gaps in gaps_of.items()}
 
 
 def _is_serial(n_jobs: int | None) -> bool:
+    """Return whether the work stays in this process. With `n_jobs=None`, joblib's configuration decides."""
     if n_jobs is None and "joblib" in sys.modules:  # else nothing can have configured it, and it may not be installed
         from joblib import Parallel
 
@@ -138,26 +166,35 @@ def _is_serial(n_jobs: int | None) -> bool:
 
 
 def _in_parallel(jobs: Sequence[Callable[[], Steps[Record]]], n_jobs: int | None) -> Iterable[Record]:
-    """The jobs' records in order, from joblib's workers."""
+    """Run the jobs on joblib's workers, and give their records in the jobs' order."""
     import joblib
 
-    # The multiprocessing backend pickles no lambda by itself, and gives its results only at the end.
-    calls = (joblib.delayed(joblib.wrap_non_picklable_objects(lambda j=j: finish(j()), False))() for j in jobs)
-    streams = joblib.parallel.get_active_backend()[0].supports_return_generator
-    return joblib.Parallel(n_jobs, return_as="generator" if streams else "list")(calls)
+    def call_for(job: Callable[[], Steps[Record]]) -> Any:
+        """Wrap a job so that any backend can send it. The multiprocessing one pickles no lambda by itself."""
+        picklable = joblib.wrap_non_picklable_objects(lambda: finish(job()), keep_wrapper=False)
+        return joblib.delayed(picklable)()
+
+    backend, _ = joblib.parallel.get_active_backend()
+    return_as = "generator" if backend.supports_return_generator else "list"  # a list comes only at the end
+    return joblib.Parallel(n_jobs, return_as=return_as)(call_for(job) for job in jobs)
 
 
-def _check_replay(problem: LinearBandit, name: str, policy: Any, sample: Any, actions: Array, seed: int) -> None:
-    """The same seed must give the same play. So start the first repeats again, and compare with their `actions`."""
+def _check_replay(problem: LinearBandit, name: str, policy: Any, specimen: Any, actions: Array, seed: int) -> None:
+    """Refuse a user's policy whose repeats are not independent, or whose randomness the seed does not fix.
+
+    The same seed must give the same play. So the first repeats are started again, and compared with the `actions` that
+    were recorded for them.
+    """
     repeats, rounds = actions.shape[:2]
     affordable = int(REPLAYED_SHARE * repeats * rounds / REPLAYED_REPEATS)
     replayed_rounds = min(rounds, max(FEWEST_REPLAYED_ROUNDS, affordable))
     for repeat in range(min(repeats, REPLAYED_REPEATS)):
-        again = finish(_play(problem, policy, sample, replayed_rounds, range(repeat, repeat + 1), seed))
+        again = finish(_play(problem, policy, specimen, replayed_rounds, range(repeat, repeat + 1), seed))
         differences = np.argwhere(again["actions"][0] != actions[repeat, :replayed_rounds])
         if differences.size:
+            first_round = differences[0, 0] + 1
             raise ValueError(
-                f"policies[{name!r}] chose another action in round {differences[0, 0] + 1} when a repeat was played "
+                f"policies[{name!r}] chose another action in round {first_round} when a repeat was played "
                 "again with the same seed. Either it has state that outlives a repeat, so that the repeats learn from "
                 "each other, or it has randomness that simulate cannot seed. Give a function that makes the policy "
                 "afresh, with arrays, agents and random generators of its own, and keep what it learns out of its "
@@ -165,21 +202,26 @@ def _check_replay(problem: LinearBandit, name: str, policy: Any, sample: Any, ac
             )
 
 
-def _play(problem: LinearBandit, policy: Any, sample: Any, rounds: int, repeats: range, seed: int) -> Steps[Record]:
-    """Play one policy in some of the repeats, and return what `Results` keeps of them."""
+def _play(problem: LinearBandit, policy: Any, specimen: Any, rounds: int, repeats: range, seed: int) -> Steps[Record]:
+    """Play one policy in some of the repeats, and return what `Results` keeps of them.
+
+    `specimen` is an unplayed policy from the same source, or None; `seeded_run` says what it is for.
+    """
     world = World(problem, seed, repeats, rounds)
-    rng = np.random.default_rng([seed, 4, repeats.start])
-    regret = np.empty((rounds, len(repeats)))
+    rng = np.random.default_rng([seed, POLICY_STREAM, repeats.start])
+    gaps = np.empty((rounds, len(repeats)))
     rewards = np.empty((rounds, len(repeats)))
     played = []
-    with seeded_run(policy, sample, world.theta.shape[1], rng, (len(repeats),)) as run:
+    dimension = world.theta.shape[1]
+    with seeded_run(policy, specimen, dimension, rng, batch=(len(repeats),)) as run:
         sets = SetRecords(run, world.theta, rounds)
         for t in range(rounds):
             actions, best_mean = world.offer()
-            played.append(run.choose(actions))
-            feature = actions.features_of(played[-1])
-            mean, rewards[t] = world.pay(t, played[-1], feature)
-            regret[t] = best_mean - mean
+            choice = run.choose(actions)
+            played.append(choice)
+            feature = actions.features_of(choice)
+            mean, rewards[t] = world.pay(t, choice, feature)
+            gaps[t] = best_mean - mean
             sets.add_round(t, feature, rewards[t], mean)
             run.observe(feature, rewards[t])
             yield t / rounds
@@ -187,7 +229,7 @@ def _play(problem: LinearBandit, policy: Any, sample: Any, rounds: int, repeats:
     if isinstance(run, AgentRun):
         run.check_original()
     return set_records | {
-        "regret": regret.T,
+        "regret": gaps.T,  # round by round, until `_cumulative_regret` sums it
         "actions": np.stack(played, axis=1),
         "rewards": rewards.T,
         "theta": world.theta,
@@ -196,43 +238,54 @@ def _play(problem: LinearBandit, policy: Any, sample: Any, rounds: int, repeats:
 
 
 def _numbers_per_repeat(problem: LinearBandit, policy: Any, rounds: int) -> int:
-    """About how large one repeat's largest temporary is."""
+    """Estimate how many numbers one repeat's largest working array holds, to size batches and to check memory."""
     arm_count, dimension = problem.shape
     if isinstance(policy, Policy) and has_kernel(policy.method):
         check_rounds(rounds)
         dimension = max(dimension, rounds)
-    jacobians = problem.arms.starts * problem.arms.low.size if isinstance(problem.arms, Box) else 0
-    return (arm_count + jacobians + dimension) * dimension
+    jacobian_rows = problem.arms.starts * problem.arms.low.size if isinstance(problem.arms, Box) else 0
+    return (arm_count + jacobian_rows + dimension) * dimension
 
 
 def _batches(problem: LinearBandit, policy: Any, rounds: int, repeats: int) -> list[range]:
-    size = min(MAX_BATCH, max(1, NUMBERS_PER_BATCH // _numbers_per_repeat(problem, policy, rounds)))
-    count = -(-repeats // size) if plays_in_lock_step(policy) else repeats
+    """Divide the repeats into even batches to play in lock step. A user's own policy gets one repeat in each."""
+    fitting_in_cache = NUMBERS_PER_BATCH // _numbers_per_repeat(problem, policy, rounds)
+    batch_size = min(MAX_BATCH, max(1, fitting_in_cache))
+    count = math.ceil(repeats / batch_size) if plays_in_lock_step(policy) else repeats
     return [range(repeats * i // count, repeats * (i + 1) // count) for i in range(count)]
 
 
-def _samples(problem: LinearBandit, policies: Mapping[str, Any]) -> dict[str, Any]:
-    """An unplayed policy for each name, checked against the problem."""
+def _unplayed_policies(problem: LinearBandit, policies: Mapping[str, Any]) -> dict[str, Any]:
+    """Check the problem and the policies against each other, and return an unplayed policy for each name.
+
+    These specimens never play. They describe the policies in `Results`, and show `seeded_run` what all repeats share.
+    """
     if not isinstance(problem, LinearBandit):
         raise TypeError(f"problem must be a LinearBandit, not {type(problem).__name__}")
     if not all(isinstance(name, str) for name in inputs.named(policies, "policies")):
         raise TypeError("policies must be named by strings")
     with seeded_global_generators(np.random.default_rng(0)):  # making a policy may draw from them, or seed them
-        samples = {name: unplayed(policy, f"policies[{name!r}]") for name, policy in policies.items()}
-    for name, policy in samples.items():
+        specimens = {name: unplayed(policy, f"policies[{name!r}]") for name, policy in policies.items()}
+    for name, policy in specimens.items():
         if isinstance(policy, Policy):
             inputs.agreed_labels(problem._labels, labels_for(policy.method), f"the problem of policies[{name!r}]")
-    return samples
+    return specimens
 
 
-def _check_size(problem: LinearBandit, policies: Mapping[str, Any], rounds: int, repeats: int) -> None:
-    per_round = 4 + (problem.arms.low.size if isinstance(problem.arms, Box) else 1)
-    stored = len(policies) * repeats * (rounds * per_round + problem.shape[1])
-    searched = THOROUGHNESS if isinstance(problem.arms, Box) else 1
-    largest = searched * max(_numbers_per_repeat(problem, policy, rounds) for policy in policies.values())
-    working = (2 * per_round + 8) * rounds * min(repeats, MAX_BATCH) + 8 * largest + repeats * rounds
-    if 8 * (stored + working) > MAX_BYTES:
+def _check_memory(problem: LinearBandit, policies: Mapping[str, Any], rounds: int, repeats: int) -> None:
+    """Refuse, before any play, an experiment that by a rough count would need more than `MAX_BYTES` of memory."""
+    _, dimension = problem.shape
+    action_size = problem.arms.low.size if isinstance(problem.arms, Box) else 1
+    per_round = RECORDS_PER_ROUND + action_size
+    in_results = len(policies) * repeats * (rounds * per_round + dimension)
+
+    in_one_batch = (2 * per_round + TEMPORARIES) * rounds * min(repeats, MAX_BATCH)  # its records, and their copies
+    search_factor = THOROUGHNESS if isinstance(problem.arms, Box) else 1
+    largest_array = search_factor * max(_numbers_per_repeat(problem, policy, rounds) for policy in policies.values())
+    for_joining = repeats * rounds
+    needed_bytes = BYTES_PER_NUMBER * (in_results + in_one_batch + TEMPORARIES * largest_array + for_joining)
+    if needed_bytes > MAX_BYTES:
         raise ValueError(
             f"{len(policies)} policies × {repeats:,} repeats × {rounds:,} rounds on this problem would take "
-            f"{8 * (stored + working) / 1e9:,.1f} GB; the limit is {MAX_BYTES / 1e9:g} GB. Split it over several seeds"
+            f"{needed_bytes / 1e9:,.1f} GB; the limit is {MAX_BYTES / 1e9:g} GB. Split it over several seeds"
         )

@@ -4,16 +4,24 @@ import numpy as np
 
 from mmviz.confidence.plumbing.inputs import Array
 
+Z_95 = 1.959964  # a standard normal variable lies within ± this with probability 0.95
+
 
 def standard_error(samples: Array) -> Array:
-    """Of the mean over the first axis; NaN for a single sample. Pass differences to get a paired error."""
+    """Return the standard error of the mean over the first axis, which is NaN for a single sample.
+
+    Pass the differences between two policies to get the error of a paired comparison.
+    """
     if len(samples) < 2:
         return np.full(np.shape(samples)[1:], np.nan)[()]
     return np.std(samples, axis=0, ddof=1) / len(samples) ** 0.5
 
 
 def wilson_interval(rate: float, count: int) -> tuple[float, float]:
-    """A 95% interval for a probability that was seen at this `rate` in `count` trials (Wilson, 1927)."""
-    prior = 1.959964**2 / count
-    middle, reach = rate + prior / 2, (prior * (rate * (1 - rate) + prior / 4)) ** 0.5
-    return np.maximum(middle - reach, 0) / (1 + prior), np.minimum((middle + reach) / (1 + prior), 1)
+    """Return a 95% interval for a probability that was seen at this `rate` in `count` trials (Wilson, 1927)."""
+    pull = Z_95**2 / count  # how strongly the centre is drawn from the rate towards ½
+    centre = rate + pull / 2
+    half_width = (pull * (rate * (1 - rate) + pull / 4)) ** 0.5
+    low = (centre - half_width) / (1 + pull)
+    high = (centre + half_width) / (1 + pull)
+    return np.maximum(low, 0), np.minimum(high, 1)

@@ -46,7 +46,9 @@ class Range:
     size: int | None = None
 
     def __post_init__(self) -> None:
-        low, high = inputs.real(self.low, "low"), inputs.real(self.high, "high")
+        """Refuse ends that are out of order, or that do not suit a log scale or whole numbers."""
+        low = inputs.real(self.low, "low")
+        high = inputs.real(self.high, "high")
         if not -inputs.LARGEST <= low < high <= inputs.LARGEST:
             raise ValueError(f"low must be below high, and both finite, but they are {low} and {high}")
         if self.log and low <= 0:
@@ -71,44 +73,52 @@ class Range:
         return values if self.size else values.item()
 
     def _values(self, coordinates: Array) -> Any:
-        (low, high), share = self._ends, (coordinates + 1) / 2
+        """Map an array of coordinates in [−1, 1] to the hyperparameter's values."""
+        low, high = self._ends
+        share = (coordinates + 1) / 2  # of the way from low to high
         values = low * (high / low) ** share if self.log else low + (high - low) * share
         values = values.clip(self.low, self.high)  # rounding must not step past a limit that the estimator enforces
         return values.round().astype(int) if self.integer else values
 
     def _rounded(self, coordinates: Array) -> Array:
-        """The coordinates of the values that `coordinates` give."""
+        """Move an integer range's coordinates to those of their whole numbers, so that equal settings look equal."""
         if not self.integer:
             return coordinates
-        (low, high), values = self._ends, self._values(coordinates)
-        return 2 * (np.log(values / low) / np.log(high / low) if self.log else (values - low) / (high - low)) - 1
+        low, high = self._ends
+        values = self._values(coordinates)
+        share = np.log(values / low) / np.log(high / low) if self.log else (values - low) / (high - low)
+        return 2 * share - 1
 
     @property
     def _ends(self) -> tuple[float, float]:
+        """The values that −1 and 1 map to. Whole numbers get half a unit more, so that the ends have a full share."""
         return (self.low - 0.5, self.high + 0.5) if self.integer else (self.low, self.high)
 
 
 class Space:
-    """Named ranges side by side. A pair (low, high) is short for a plain `Range`, of real numbers."""
+    """All the hyperparameters' ranges side by side, as one cube [−1, 1]ᵏ of actions. `size` is k."""
 
     def __init__(self, box: Mapping[str, Range | tuple[float, float]]) -> None:
-        self.ranges = {name: _as_range(name, given) for name, given in inputs.named(box, "box", "C").items()}
+        """Check the named ranges. A pair (low, high) is short for a plain `Range`, of real numbers."""
+        named_ranges = inputs.named(box, "box", "C")  # "C" is the example in its error message
+        self.ranges = {name: _as_range(name, given) for name, given in named_ranges.items()}
         sizes = [each.size or 1 for each in self.ranges.values()]
         self.size = inputs.whole(sum(sizes), "the number of hyperparameters", most=MAX_COORDINATES)
-        self._cuts = np.cumsum(sizes[:-1], dtype=int)
+        self._cuts = np.cumsum(sizes[:-1], dtype=int)  # where one range's coordinates end and the next's begin
 
     def parameters(self, action: Array) -> dict[str, Any]:
-        """What to pass to the estimator's `set_params` for this action, (k,)."""
+        """Return what to pass to the estimator's `set_params` for this action, (k,)."""
         pieces = zip(self.ranges.items(), np.split(action, self._cuts), strict=True)
         return {name: each.at(piece) for (name, each), piece in pieces}
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
-        """Random actions, (count, k), with each integer coordinate moved to where its whole number lies."""
+        """Draw random actions, (count, k), with each integer coordinate moved to where its whole number lies."""
         pieces = np.split(rng.uniform(-1, 1, (count, self.size)), self._cuts, axis=1)
         return np.hstack([each._rounded(piece) for each, piece in zip(self.ranges.values(), pieces, strict=True)])
 
 
 def _as_range(name: str, given: Range | tuple[float, float]) -> Range:
+    """Return the entry `name` of a user's box as a `Range`, or raise an error that names the entry."""
     if isinstance(given, Range):
         return given
     if not isinstance(given, tuple) or len(given) != 2:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,11 +21,11 @@ from mmviz.confidence.plumbing import inputs
 from mmviz.confidence.plumbing.inputs import Array
 from mmviz.confidence.sets import ConfidenceSet
 from mmviz.tuning.space import Range, Space
-from mmviz.tuning.task import DIMENSION, SAMPLE_SIZE, Scoring, ScoringError, Task
+from mmviz.tuning.task import DIMENSION, SAMPLE_SIZE, Scores, Scoring, ScoringError, Task
 
 # By Hoeffding's lemma, a mean of SAMPLE_SIZE independent values in [0, 1] is SIGMA-sub-Gaussian.
 SIGMA, B, DELTA, C = 0.05, 10.0, 0.01, 1.0
-CANDIDATES = 256
+CANDIDATES = 256  # random settings among which the policy chooses in a round
 MAX_ROUNDS = 100_000
 FAILURES_BEFORE_WARNING = 10
 
@@ -74,6 +74,7 @@ class Trials:
         return self.parameters[self.best_round]
 
     def __repr__(self) -> str:
+        """Show how many rounds there were, and the best setting with its scores."""
         best = self.best_round
         return (
             f"<Trials: {len(self.parameters)} rounds, {len(self.errors)} failed; best {self.best_parameters},"
@@ -81,13 +82,27 @@ class Trials:
         )
 
 
-def _joined(done: list[tuple], space: Space) -> Trials:
-    """From each round's action, features, three scores, error and count of empty rounds so far."""
-    actions, features, scores, errors, empty_rounds = zip(*done, strict=True)
-    parameters, failed = [*map(space.parameters, actions)], {t: error for t, error in enumerate(errors) if error}
-    rewards, validation, test = np.transpose(scores).copy()
+class Trial(NamedTuple):
+    """The record of one round. `failure` says why it failed, if it did, and `empty_rounds` is the count so far."""
+
+    action: Array
+    feature: Array
+    scores: Scores
+    failure: str | None
+    empty_rounds: int
+
+
+def _joined(done: list[Trial], space: Space) -> Trials:
+    """Gather the records of the rounds that have ended into the result that the user gets."""
     return Trials(
-        parameters, np.array(actions), np.array(features), rewards, validation, test, empty_rounds[-1], failed
+        parameters=[space.parameters(trial.action) for trial in done],
+        actions=np.array([trial.action for trial in done]),
+        features=np.array([trial.feature for trial in done]),
+        rewards=np.array([trial.scores.reward for trial in done]),
+        validation_scores=np.array([trial.scores.validation for trial in done]),
+        test_scores=np.array([trial.scores.test for trial in done]),
+        empty_rounds=done[-1].empty_rounds,
+        errors={t: trial.failure for t, trial in enumerate(done) if trial.failure},
     )
 
 
@@ -98,14 +113,19 @@ class RankedAMM(AMM):
     """
 
     def fit(self, features: ArrayLike, rewards: ArrayLike) -> ConfidenceSet:
+        """Return AMM's set for the scaled ranks of the rewards."""
         from scipy.stats import rankdata
 
-        return super().fit(features, (rankdata(rewards) - 0.5) / max(np.size(rewards), 1))
+        count = max(np.size(rewards), 1)
+        scaled_ranks = (rankdata(rewards) - 0.5) / count
+        return super().fit(features, scaled_ranks)
 
 
 def _best_candidate(run: Any, space: Space, phi: FeatureMap, rng: np.random.Generator) -> Array:
+    """Offer the policy `CANDIDATES` random settings as arms, and return the one that it chooses."""
     offered = space.draw(CANDIDATES, rng)
-    return offered[run.choose(Arms(phi(offered)))].copy()  # a view would keep all the candidates alive
+    index = run.choose(Arms(phi(offered)))
+    return offered[index].copy()  # a view would keep all the candidates alive
 
 
 def play(
@@ -113,41 +133,69 @@ def play(
     policy: Any,
     rounds: int,
     choose: Callable[..., Array] = _best_candidate,
-    done: list[tuple] | None = None,
+    done: list[Trial] | None = None,
 ) -> Steps[Trials]:
-    """`policy` tries `rounds` settings, each found by `choose`.
+    """Let `policy` try `rounds` settings of the task, and yield the share done after each.
 
-    Each round is added to `done` as it ends, so that a caller who is interrupted still has it.
+    `choose(run, space, phi, rng)` finds the next setting. Each round is added to `done` as it ends, so that a caller
+    who is interrupted still has it.
     """
     phi: FeatureMap = task.phi
-    if getattr(getattr(policy, "method", None), "kernel", None) is not None:
+    method = getattr(policy, "method", None)
+    if getattr(method, "kernel", None) is not None:
         check_rounds(rounds)
         phi = Identity(task.space.size)  # a kernel brings its own features
-    rng, sampler = np.random.default_rng(task.policy_seed), np.random.default_rng(task.sample_seed)
-    run, done, lowest = start_run(policy, phi.dimension, rng), [] if done is None else done, np.inf
+    rng = np.random.default_rng(task.policy_seed)
+    sampler = np.random.default_rng(task.sample_seed)
+    run = start_run(policy, phi.dimension, rng)
+    if done is None:
+        done = []
+    lowest_reward = np.inf
+    any_has_worked = False
     for t in range(rounds):
-        # While nothing has worked the policy has learnt nothing, and might repeat itself.
-        action = task.space.draw(1, rng)[0] if t and lowest == np.inf else choose(run, task.space, phi, rng)
+        if t == 0 or any_has_worked:
+            action = choose(run, task.space, phi, rng)
+        else:  # the policy has learnt nothing yet, and might repeat the setting that failed
+            (action,) = task.space.draw(1, rng)
+
+        failure = None
         try:
-            scores, failure = task.scores(action, sampler), None
-            lowest = min(lowest, scores[0])
+            scores = task.scores(action, sampler)
+            lowest_reward = min(lowest_reward, scores.reward)
+            any_has_worked = True
         except Exception as error:
-            error.add_note(f"The tuner was trying {task.space.parameters(action)}.")
-            scores, failure = (np.nan, np.nan, np.nan), f"{type(error).__name__}: {error} {error.__notes__[-1]}"
-            if lowest == np.inf and t == rounds - 1:
+            note = f"The tuner was trying {task.space.parameters(action)}."
+            error.add_note(note)
+            failure = f"{type(error).__name__}: {error} {note}"
+            scores = Scores(reward=np.nan, validation=np.nan, test=np.nan)
+            if not any_has_worked and t + 1 == rounds:
                 _explain_total_failure(error)
                 raise
-            if lowest == np.inf and t + 1 == FAILURES_BEFORE_WARNING:  # so that she need not wait for the end
+            if not any_has_worked and t + 1 == FAILURES_BEFORE_WARNING:  # so that the user need not wait for the end
                 warnings.warn(f"The first {t + 1} rounds have all failed. The latest: {failure}", stacklevel=4)
-        feature = phi(action[None])[0]
-        done.append((action, feature, scores, failure, int(run.empty_rounds)))
-        if lowest < np.inf:  # a failure counts as a poor reward, to steer the policy away
-            poor_reward = 0.0 if task.is_accuracy else np.nextafter(lowest, -np.inf)  # which ranks below every score
-            run.observe(feature, np.array(poor_reward if failure else scores[0]))
+
+        (feature,) = phi(action[None])
+        done.append(Trial(action, feature, scores, failure, empty_rounds=int(run.empty_rounds)))
+        if any_has_worked:
+            reward = _reward_for_failure(task, lowest_reward) if failure else scores.reward
+            run.observe(feature, np.array(reward))
         yield (t + 1) / rounds
     if isinstance(run, AgentRun):
         run.check_original()
     return _joined(done, task.space)
+
+
+def _reward_for_failure(task: Task, lowest_reward: float) -> float:
+    """Return a poor reward that steers the policy away from a failed setting: 0 accuracy, or just below every score."""
+    return 0.0 if task.is_accuracy else np.nextafter(lowest_reward, -np.inf)
+
+
+def _default_policy(task: Task) -> LinUCB:
+    """Return CMM-UCB for accuracy, whose noise has a known size, and AMM-UCB on ranks for any other score."""
+    if task.is_accuracy:
+        sigma = 0.5 / task.sample_size**0.5  # by Hoeffding's lemma
+        return LinUCB(CMM(sigma, B, DELTA, C))
+    return LinUCB(RankedAMM(SIGMA, B, DELTA, C))
 
 
 def _explain_total_failure(error: Exception) -> None:
@@ -233,12 +281,12 @@ def tune(
         estimator, box, X, y, seed=seed, scoring=scoring, groups=groups, dimension=dimension, sample_size=sample_size
     )
     if policy is None:
-        policy = LinUCB(CMM(0.5 / sample_size**0.5, B, DELTA, C) if task.is_accuracy else RankedAMM(SIGMA, B, DELTA, C))
-    done: list[tuple] = []
+        policy = _default_policy(task)
+    done: list[Trial] = []
     try:
         trials = finish(play(task, policy, rounds, done=done), "Tuning" if progress else None)
     except KeyboardInterrupt:
-        if all(failure for *_, failure, _ in done):
+        if all(trial.failure for trial in done):
             raise
         trials = _joined(done, task.space)
         warnings.warn(f"Interrupted: the result has the first {len(done)} of {rounds} rounds.", stacklevel=2)

@@ -12,9 +12,12 @@ from mmviz.confidence.plumbing.inputs import Array, Indices
 from mmviz.files import write_file
 
 TIMEOUT = 30  # seconds of silence from UCI
+FINGERPRINT_LENGTH = 12
 
 
 class Source(NamedTuple):
+    """Where a UCI data set is found, and the size that it must have, by which a wrong or partial file is known."""
+
     number: int
     """Its number in the UCI Machine Learning Repository."""
     file: str
@@ -24,9 +27,9 @@ class Source(NamedTuple):
 
 
 UCI = {
-    "raisin": Source(850, "Raisin_Dataset.csv", 900, 7, 2),
-    "maternal": Source(863, "Maternal Health Risk Data Set.csv", 1014, 6, 3),
-    "banknotes": Source(267, "data_banknote_authentication.txt", 1372, 4, 2),
+    "raisin": Source(number=850, file="Raisin_Dataset.csv", rows=900, inputs=7, classes=2),
+    "maternal": Source(number=863, file="Maternal Health Risk Data Set.csv", rows=1014, inputs=6, classes=3),
+    "banknotes": Source(number=267, file="data_banknote_authentication.txt", rows=1372, inputs=4, classes=2),
 }
 BUNDLED = ("iris", "wine", "breast_cancer")
 
@@ -40,17 +43,22 @@ class Dataset(NamedTuple):
 
     @property
     def fingerprint(self) -> str:
-        """Tells one table of values from another. It starts with a word, so that a spreadsheet leaves it as text."""
+        """A hash of the values, by which a results file tells whether it was made from the same data.
+
+        It starts with a word, so that a spreadsheet leaves it as text.
+        """
         text = " ".join(f"{value:.12g}" for value in np.column_stack([self.X, self.y]).flat)
-        return "sha256-" + hashlib.sha256(text.encode()).hexdigest()[:12]
+        return "sha256-" + hashlib.sha256(text.encode()).hexdigest()[:FINGERPRINT_LENGTH]
 
 
 def load(name: str, folder: str | Path | None = None) -> Dataset:
-    """A bundled set; or a UCI set, from `folder` if one is given, and otherwise from the cache or by download."""
+    """Load a bundled set or a UCI set. The latter comes from `folder` if given, else from the cache or by download."""
     if name in BUNDLED:
         from sklearn import datasets
 
-        return _sorted(name, *getattr(datasets, f"load_{name}")(return_X_y=True))
+        load_bundled = getattr(datasets, f"load_{name}")
+        X, y = load_bundled(return_X_y=True)
+        return _sorted(name, X, y)
     if name not in UCI:
         raise ValueError(f"there is no data set {name!r}; choose from {', '.join([*UCI, *BUNDLED])}")
     source = UCI[name]
@@ -63,11 +71,15 @@ def load(name: str, folder: str | Path | None = None) -> Dataset:
 
 
 def cache_folder() -> Path:
+    """Return the folder in which downloaded data sets are kept."""
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "mmviz"
 
 
 def read_cells(path: Path) -> Any:
-    """A DataFrame of stripped text, header included, indexed from 1, with no blank row or column."""
+    """Read a CSV file as a DataFrame of stripped text, header included, with no blank row or column.
+
+    Its rows are numbered from 1, for use in error messages.
+    """
     import pandas as pd
 
     try:
@@ -80,7 +92,9 @@ def read_cells(path: Path) -> Any:
 
 
 def _download(name: str, path: Path) -> Dataset:
-    source, usual_timeout = UCI[name], socket.getdefaulttimeout()
+    """Fetch a UCI set, check it, and only then save it at `path` for next time."""
+    source = UCI[name]
+    usual_timeout = socket.getdefaulttimeout()
     socket.setdefaulttimeout(TIMEOUT)  # ucimlrepo takes none of its own
     try:
         from ucimlrepo import fetch_ucirepo
@@ -97,6 +111,7 @@ def _download(name: str, path: Path) -> Dataset:
 
 
 def _how_to_get(source: Source) -> str:
+    """Return the advice that ends an error about a missing data set."""
     return (
         f'Download it from https://archive.ics.uci.edu/dataset/{source.number}, save it as "{source.file}" and name'
         ' its folder with --data; or, on a network, pip install "mmviz[uci]" and leave out --data.'
@@ -105,7 +120,10 @@ def _how_to_get(source: Source) -> str:
 
 
 def _from_cells(name: str, cells: Any, origin: str) -> Dataset:
-    """The inputs come first and the class last. A header is optional. Anything but the whole set is refused."""
+    """Turn a table of text into the UCI set `name`, and refuse anything but the whole set.
+
+    The inputs come first and the class last, and a header is optional. `origin` names the table in errors.
+    """
     import pandas as pd
 
     source = UCI[name]
@@ -113,9 +131,13 @@ def _from_cells(name: str, cells: Any, origin: str) -> Dataset:
     if cells.shape[1] != source.inputs + 1:
         raise ValueError(f"{origin} has {cells.shape[1]} columns. {advice}")
     numbers = cells.iloc[:, :-1].apply(pd.to_numeric, errors="coerce").astype(float)
-    if numbers.iloc[0].isna().all():
-        cells, numbers = cells.iloc[1:], numbers.iloc[1:]
-    for row, column in np.argwhere(~np.isfinite(numbers.to_numpy()))[:1]:
+    has_header = numbers.iloc[0].isna().all()
+    if has_header:
+        cells = cells.iloc[1:]
+        numbers = numbers.iloc[1:]
+    not_numbers = np.argwhere(~np.isfinite(numbers.to_numpy()))
+    if not_numbers.size:
+        row, column = not_numbers[0]
         raise ValueError(f"{origin}, row {cells.index[row]}: {cells.iat[row, column]!r} is not a number. {advice}")
     labels = cells.iloc[:, -1].str.strip().str.lower()
     if (len(labels), labels.nunique()) != (source.rows, source.classes):
@@ -123,9 +145,11 @@ def _from_cells(name: str, cells: Any, origin: str) -> Dataset:
             f"{origin} has {len(labels)} rows in {labels.nunique()} classes,"
             f" but {name} has {source.rows} in {source.classes}. {advice}"
         )
-    return _sorted(name, numbers.to_numpy(), np.unique(labels.to_numpy(str), return_inverse=True)[1])
+    _, class_numbers = np.unique(labels.to_numpy(str), return_inverse=True)
+    return _sorted(name, numbers.to_numpy(), class_numbers)
 
 
 def _sorted(name: str, X: Array, y: Indices) -> Dataset:
-    order = np.lexsort([y, *X.T[::-1]])
+    """Make a `Dataset` whose rows are sorted by their inputs, and then by class."""
+    order = np.lexsort([y, *X.T[::-1]])  # lexsort's last key counts most
     return Dataset(name, X[order] + 0.0, y[order])  # adding zero turns −0 into 0
