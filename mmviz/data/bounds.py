@@ -58,39 +58,63 @@ def bounds_table(
     """
     import pandas as pd
 
-    listed = methods if isinstance(methods, list | tuple) else [methods]
-    chosen = list(methods.items()) if isinstance(methods, Mapping) else [(type(one).__name__, one) for one in listed]
-    inputs.named(dict(chosen), "methods")
-    asked = features if queries is None else queries
+    named_methods = _with_names(methods)
+    if queries is None:
+        queries = features
     wider = with_constant(features, rewards) if check else None
     data = Summary.of(features, rewards) if wider is None else without_constant(wider)
-    tables = []
-    for name, method in chosen:
+    bound_tables = []
+    query_tables = []
+    for name, method in named_methods:
         region = fit_set(method, features, rewards, summary=data)
         settings: dict[str, Any] = settings_of(method, region.dimension) | {"method": str(name)}
         if region.is_empty:
             raise EmptySetError(f"{name}'s set is empty, so it has no bounds: {EMPTY_CAUSES}")
         if check and "sigma" in settings:
-            rounds = (region.summary, None) if isinstance(region, KernelSet) else (data, wider)
-            causes = range_refutation(method, features, rewards)
-            causes = causes or refutation(*rounds, settings["sigma"], settings.get("B"), region.columns)
-            if causes:
-                reason = next(iter(causes.values()))
-                raise ValueError(
-                    f"the data refute {name}'s assumptions, so its bounds have no guarantee. {reason} "
-                    "To get them anyway, pass check=False."
-                )
-        lower, upper = region.interval(asked)
-        rows = inputs.finite(asked, "queries").reshape(-1, region.dimension)
-        bounds = {"query": _query_labels(asked, len(rows)), "lcb": lower, "ucb": upper}
+            _raise_if_refuted(name, range_refutation(method, features, rewards))
+            summary, extended = (region.summary, None) if isinstance(region, KernelSet) else (data, wider)
+            _raise_if_refuted(name, refutation(summary, extended, settings["sigma"], settings.get("B"), region.columns))
+        lower, upper = region.interval(queries)
+        rows = inputs.finite(queries, "queries").reshape(-1, region.dimension)
+        bounds = {"query": _query_labels(queries, len(rows)), "lcb": lower, "ucb": upper}
         cells = cells_for_settings(settings) | {"rounds": data.count}
-        names = [f"x[{' '.join(str(name).split())}]" for name in region.columns or range(region.dimension)]
-        tables.append((pd.DataFrame(bounds | cells), pd.DataFrame(rows, columns=names)))
-    return pd.concat([pd.concat(part, ignore_index=True) for part in zip(*tables, strict=True)], axis=1)
+        headings = [_feature_heading(feature) for feature in region.columns or range(region.dimension)]
+        bound_tables.append(pd.DataFrame(bounds | cells))
+        query_tables.append(pd.DataFrame(rows, columns=headings))
+    # The halves are stacked separately, so that the queries stand to the right of every method's settings.
+    left_half = pd.concat(bound_tables, ignore_index=True)
+    right_half = pd.concat(query_tables, ignore_index=True)
+    return pd.concat([left_half, right_half], axis=1)
+
+
+def _with_names(methods: Any) -> list[tuple[str, Any]]:
+    """Turn one method, a list or a dict into pairs of a name and a method. The default name is that of the class."""
+    if isinstance(methods, Mapping):
+        pairs = list(methods.items())
+    else:
+        listed = methods if isinstance(methods, list | tuple) else [methods]
+        pairs = [(type(method).__name__, method) for method in listed]
+    inputs.named(dict(pairs), "methods")  # raises if there are none
+    return pairs
+
+
+def _raise_if_refuted(name: str, causes: Mapping[str, str]) -> None:
+    """Refuse to give a method's bounds if a test of its assumptions has found any `causes`, and quote the first."""
+    if causes:
+        reason = next(iter(causes.values()))
+        raise ValueError(
+            f"the data refute {name}'s assumptions, so its bounds have no guarantee. {reason} "
+            "To get them anyway, pass check=False."
+        )
+
+
+def _feature_heading(feature: object) -> str:
+    """Make the heading x[name] for a feature's column, on one line even if the name has line breaks."""
+    return f"x[{' '.join(str(feature).split())}]"
 
 
 def _query_labels(queries: Any, count: int) -> Sequence[Any]:
-    """A DataFrame's row labels, made safe for a spreadsheet; for any other queries, their positions."""
+    """Label the queries by a DataFrame's index, made safe for a spreadsheet, or else by their positions."""
     import pandas as pd
 
     if not isinstance(queries, pd.DataFrame):

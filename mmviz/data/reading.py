@@ -15,7 +15,7 @@ import numpy as np
 
 from mmviz.confidence.plumbing import inputs
 from mmviz.confidence.plumbing.inputs import Array
-from mmviz.data.layout import MISSING, NUMBER, TRUTH, Layout, Row, is_number, key, listed
+from mmviz.data.layout import MISSING, MOST_QUOTED_LETTERS, NUMBER, TRUTH, Layout, Row, is_number, key, listed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,7 +26,10 @@ UNNAMED = re.compile(r"|unnamed: ?0(\.\d+)?|\.\.\.1")
 """How pandas and R head a row index that had no name."""
 GROUPED = re.compile(r"[+-]?([0-9]{1,3}|[1-9][0-9]{0,2}\.[0-9]{3})")
 """A whole number below a million, as it is written where a point separates thousands."""
-RESERVED = ("index", "level_0", "id", "round")
+ROWS_CHECKED_FOR_THOUSANDS = 200
+"""To check all of a long file would take many times as long as to read it."""
+INDEX_NAMES = ("index", "level_0", "id", "round")
+"""A column of whole numbers under one of these names probably labels the rows."""
 LONG_COUNT = 10
 """A column that counts this many rows may be an index, whatever its name."""
 
@@ -84,6 +87,7 @@ def read_log(
 
 
 def check_size(size: int) -> None:
+    """Refuse a file of `size` bytes if it is too large to be read."""
     if size > MOST_BYTES:
         raise ValueError(
             f"the file has {size:,} bytes; the limit is {MOST_BYTES / 1e6:g} MB. Save a copy with fewer rows or columns"
@@ -91,13 +95,14 @@ def check_size(size: int) -> None:
 
 
 def header_choices(content: bytes) -> tuple[dict[int, list[str]], int]:
-    """For a form to offer: the cells of each line that could be the header, and the likeliest of those lines."""
-    likeliest = Layout.likeliest(_checked(content))
-    return {layout.header.line: layout.header.cells for layout in Layout.choices(content)}, likeliest.header.line
+    """Return the cells of each line that could be the header, and the likeliest line, for the upload form to offer."""
+    likeliest = Layout.likeliest(_checked_text(content))
+    cells_by_line = {layout.header.line: layout.header.cells for layout in Layout.choices(content)}
+    return cells_by_line, likeliest.header.line
 
 
 def column_names(header: list[str]) -> list[str]:
-    """The names among a header's cells that can be chosen as the reward or a feature."""
+    """List the names among a header's cells that can be chosen as the reward or a feature, each once."""
     return list(dict.fromkeys(name for name in header if not UNNAMED.fullmatch(key(name))))
 
 
@@ -110,30 +115,33 @@ def parse_log(
     decimal: str | None = None,
     intercept: bool = False,
 ) -> tuple[pd.DataFrame, pd.Series]:
-    """`read_log`, from the bytes of the file."""
+    """Do what `read_log` does, given the bytes of the file. An uploaded file has no path."""
     import pandas as pd
 
-    wanted = None if features is None else [features] if isinstance(features, str) else list(features)
+    if isinstance(features, str):
+        features = [features]
+    wanted = None if features is None else list(features)
     if not all(isinstance(name, str) for name in [reward, *(wanted or [])]):
         raise TypeError("reward must be the name of a column, and features a list of such names")
     if decimal not in (None, ".", ","):
         raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
     if header_line is None:
-        layout = Layout.naming(_checked(content), reward)
+        layout = Layout.naming(_checked_text(content), reward)
     else:
-        layout = Layout.at_line(_checked(content), inputs.whole(header_line, "header_line", least=1))
+        layout = Layout.at_line(_checked_text(content), inputs.whole(header_line, "header_line", least=1))
     try:
-        table = _table(layout, decimal or ".")
-        places = _choose(layout, table, reward, wanted)
-        columns = _numbers(layout, table, places, decimal or ".")
+        table = _read_table(layout, decimal or ".")
+        places = _chosen_places(layout, table, reward, wanted)
+        columns = _columns_as_numbers(layout, table, places, decimal or ".")
         if decimal is None and layout.separator != ",":
-            _refuse_thousands(
-                layout, {place: columns[place] for place in places if table[place].dtype.kind not in "iub"}
-            )
+            # A column that pandas has read as integers or truth values has no points in it.
+            may_have_points = {place: columns[place] for place in places if table[place].dtype.kind not in "iub"}
+            _refuse_thousands(layout, may_have_points)
     except csv.Error as error:
         raise ValueError(f"the rows cannot be told apart ({error}); is a quotation mark left open?") from error
-    rewards = pd.Series(columns[places[0]], name=layout.names[places[0]])
-    named = {layout.names[place]: columns[place] for place in places[1:]}
+    reward_place, *feature_places = places
+    rewards = pd.Series(columns[reward_place], name=layout.names[reward_place])
+    named = {layout.names[place]: columns[place] for place in feature_places}
     if wanted is None:
         _refuse_row_numbers(named)
     if intercept:
@@ -143,7 +151,8 @@ def parse_log(
     return pd.DataFrame(named), rewards
 
 
-def _checked(content: bytes) -> bytes:
+def _checked_text(content: bytes) -> bytes:
+    """Return a file's bytes unchanged, after refusing a file that is too large, empty or not UTF-8 text."""
     check_size(len(content))
     if not content.lstrip():
         raise ValueError("the file is empty")
@@ -158,13 +167,14 @@ def _checked(content: bytes) -> bytes:
     return content
 
 
-def _table(layout: Layout, decimal: str) -> pd.DataFrame:
-    """The rows that are not empty, with columns by position. Only an empty cell is NaN."""
+def _read_table(layout: Layout, decimal: str) -> pd.DataFrame:
+    """Read the rows that are not empty with pandas, into columns numbered from 0. Only an empty cell becomes NaN."""
     import pandas as pd
 
     inputs.check_dimension(len(layout.names) - 1, "besides the reward, the file")
     # Before 3.1, pandas by default keeps 17 digits of a number, leading zeros among them.
-    drops_digits = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
+    major, minor = map(int, pd.__version__.split(".")[:2])
+    precision = {"float_precision": "round_trip"} if (major, minor) < (3, 1) else {}
     try:
         table = pd.read_csv(
             layout.body(),
@@ -175,7 +185,7 @@ def _table(layout: Layout, decimal: str) -> pd.DataFrame:
             keep_default_na=False,
             na_values=[""],
             low_memory=False,
-            **({"float_precision": "round_trip"} if drops_digits else {}),
+            **precision,
         ).dropna(how="all")
     except pd.errors.ParserError as error:
         layout.check_widths()
@@ -188,23 +198,17 @@ def _table(layout: Layout, decimal: str) -> pd.DataFrame:
     return table
 
 
-def _choose(layout: Layout, table: pd.DataFrame, reward: str, wanted: list[str] | None) -> list[int]:
-    """The positions of the reward, and then of the features."""
+def _chosen_places(layout: Layout, table: pd.DataFrame, reward: str, wanted: list[str] | None) -> list[int]:
+    """Find the position of the reward's column, followed by those of the `wanted` features, or else of all others."""
     keys = [key(name) for name in layout.names]
     unnamed = [place for place, name in enumerate(keys) if UNNAMED.fullmatch(name)]
-    for place in unnamed:
-        column = table[place]
-        leads = all(before in unnamed for before in range(place))
-        # Values under no name at the end of a row may have been pushed there, which no choice of features mends.
-        matters = wanted is None or not any(keys[place:])
-        if matters and column.notna().any() and not (leads and _can_label_rows(column)):
-            raise ValueError(
-                f"column {place + 1} has values but no name on line {layout.header.line}; name it or delete it"
-            )
+    _refuse_unnamed_values(layout, table, unnamed, uses_every_column=wanted is None)
     if wanted is None:
         wanted = [name for place, name in enumerate(layout.names) if place not in unnamed and key(name) != key(reward)]
-    elif repeated := [name for name, count in Counter(map(key, [reward, *wanted])).items() if count > 1]:
-        raise ValueError(f"{repeated[0]!r} is chosen twice; a column is either the reward or one feature")
+    else:
+        for name, times_chosen in Counter(map(key, [reward, *wanted])).items():
+            if times_chosen > 1:
+                raise ValueError(f"{name!r} is chosen twice; a column is either the reward or one feature")
     counts = Counter(keys)
     for name in [reward, *wanted]:
         if not counts[key(name)]:
@@ -216,42 +220,69 @@ def _choose(layout: Layout, table: pd.DataFrame, reward: str, wanted: list[str] 
     return [keys.index(key(name)) for name in [reward, *wanted]]
 
 
+def _refuse_unnamed_values(layout: Layout, table: pd.DataFrame, unnamed: list[int], uses_every_column: bool) -> None:
+    """Refuse values in the `unnamed` columns, unless they are a row index or the user has chosen other columns."""
+    for place in unnamed:
+        column = table[place]
+        # Values under no name at the end of a row may have been pushed there, which no choice of features mends.
+        is_at_end = not any(key(name) for name in layout.names[place:])
+        if column.isna().all() or not (uses_every_column or is_at_end):
+            continue
+        is_at_start = all(before in unnamed for before in range(place))
+        if not (is_at_start and _can_label_rows(column)):
+            raise ValueError(
+                f"column {place + 1} has values but no name on line {layout.header.line}; name it or delete it"
+            )
+
+
 def _can_label_rows(column: pd.Series) -> bool:
-    return column.is_unique and (column.dtype.kind != "f" or bool((column % 1 == 0).all()))
+    """Say whether a column could be a saved row index, which has no repeats and no fractions."""
+    has_fractions = column.dtype.kind == "f" and not (column % 1 == 0).all()
+    return column.is_unique and not has_fractions
 
 
-def _numbers(layout: Layout, table: pd.DataFrame, places: list[int], decimal: str) -> dict[int, Array]:
-    """The columns at `places`. Those that pandas has not read as plain numbers are read again, cell by cell."""
+def _columns_as_numbers(layout: Layout, table: pd.DataFrame, places: list[int], decimal: str) -> dict[int, Array]:
+    """Convert the columns at `places` to floats. Those that pandas could not read are read again, cell by cell."""
     numeric = {place: table[place].to_numpy(float) for place in places if table[place].dtype.kind in "fiub"}
     columns = {place: values for place, values in numeric.items() if np.all(abs(values) <= inputs.LARGEST)}
-    if odd := [place for place in places if place not in columns]:
-        cells = (_number(layout, row, place, decimal) for row in layout.rows() for place in odd)
-        columns |= zip(odd, np.fromiter(cells, float).reshape(-1, len(odd)).T, strict=True)
+    unread = [place for place in places if place not in columns]
+    if unread:
+        # Going row by row, the first fault to be reported is the first in the file.
+        cells = (_cell_as_number(layout, row, place, decimal) for row in layout.rows() for place in unread)
+        reread = np.fromiter(cells, float).reshape(-1, len(unread))
+        columns |= zip(unread, reread.T, strict=True)
     return columns
 
 
-def _number(layout: Layout, row: Row, place: int, decimal: str) -> float:
-    cell, other = row.cells[place], "," if decimal == "." else "."
+def _cell_as_number(layout: Layout, row: Row, place: int, decimal: str) -> float:
+    """Read one cell as a number, or raise an error that gives its line and column and says how to mend it."""
+    cell = row.cells[place]
     if key(cell) in TRUTH and key(layout.first.cells[place]) in TRUTH:
         return TRUTH[key(cell)]
-    if other not in cell and NUMBER.fullmatch(text := cell.replace(",", ".")) and abs(float(text)) <= inputs.LARGEST:
-        return float(text)
-    if key(cell) in MISSING:
-        fault = f"{f'{cell!r} is a missing value' if cell else 'the cell is empty'}; fill it in or delete the row"
-    elif other in cell and is_number(cell.replace(".", "")):
-        mark = "comma" if other == "," else "point"
-        fault = f"{cell!r} has a {mark}; set decimal to {other!r}, or remove thousands separators"
+    other_mark = "," if decimal == "." else "."
+    with_point = cell.replace(",", ".")
+    if other_mark not in cell and NUMBER.fullmatch(with_point) and abs(float(with_point)) <= inputs.LARGEST:
+        return float(with_point)
+
+    quoted = repr(cell[:MOST_QUOTED_LETTERS])
+    if not cell:
+        fault = "the cell is empty; fill it in or delete the row"
+    elif key(cell) in MISSING:
+        fault = f"{cell!r} is a missing value; fill it in or delete the row"
+    elif other_mark in cell and is_number(cell.replace(".", "")):
+        mark_name = "comma" if other_mark == "," else "point"
+        fault = f"{cell!r} has a {mark_name}; set decimal to {other_mark!r}, or remove thousands separators"
     elif is_number(cell):
-        fault = f"{cell[:40]!r} is not a plain number of size at most {inputs.LARGEST:g}, with - for minus"
+        fault = f"{quoted} is not a plain number of size at most {inputs.LARGEST:g}, with - for minus"
     else:
-        fault = f"{cell[:40]!r} is not a plain number; {_advice_on_text(layout, row, place)}"
+        fault = f"{quoted} is not a plain number; {_advice_on_text(layout, row, place)}"
     raise ValueError(f"line {row.line}, column {layout.names[place]!r}: {fault}")
 
 
 def _advice_on_text(layout: Layout, row: Row, place: int) -> str:
     """Say what to do about text in a column of numbers: it may be a unit, the name of an arm, or a slip."""
     advice = "mend it, or choose the features and reward from other columns"
-    below = [cell for later in layout.sample[1:] for cell in later.cells[place : place + 1]]
+    below = [later.cells[place] for later in layout.sample[1:] if place < len(later.cells)]
     if row != layout.first:
         return advice
     if not any(map(is_number, below)):
@@ -262,28 +293,34 @@ def _advice_on_text(layout: Layout, row: Row, place: int) -> str:
 
 
 def _refuse_thousands(layout: Layout, columns: dict[int, Array]) -> None:
-    """Where commas do not separate the cells, 1.200 may be twelve hundred.
+    """Refuse a column in which a point might separate thousands, so that 1.200 would be twelve hundred.
 
-    It is a decimal if its column has a number that cannot be read so, or has points throughout and another column does.
+    The point is accepted as a decimal mark if the column has a number that cannot be read in the other way. It is also
+    accepted if all the column's cells have points, and another column has fractions beyond doubt.
     """
-    head = list(islice(layout.rows(), 200))  # all of a long file would take many times as long as reading it
+    head = list(islice(layout.rows(), ROWS_CHECKED_FOR_THOUSANDS))
     doubtful = [place for place in columns if all(GROUPED.fullmatch(row.cells[place]) for row in head)]
-    is_proved = any(np.any(values % 1) for place, values in columns.items() if place not in doubtful)
+    others_have_fractions = any(np.any(values % 1) for place, values in columns.items() if place not in doubtful)
     for place in doubtful:
-        row = next((row for row in layout.rows() if "." in row.cells[place]), None)
-        is_decimal = is_proved and all("." in each.cells[place] for each in head)
-        if row and GROUPED.fullmatch(cell := row.cells[place]) and not is_decimal:
+        if others_have_fractions and all("." in row.cells[place] for row in head):
+            continue
+        first_with_point = next((row for row in layout.rows() if "." in row.cells[place]), None)
+        if first_with_point is None:
+            continue
+        cell = first_with_point.cells[place]
+        if GROUPED.fullmatch(cell):
             raise ValueError(
-                f"line {row.line}, column {layout.names[place]!r}: {cell!r} could be {float(cell):g} or "
+                f"line {first_with_point.line}, column {layout.names[place]!r}: {cell!r} could be {float(cell):g} or "
                 f"{cell.replace('.', '')}; set decimal to '.' for the first, or remove thousands separators"
             )
 
 
 def _refuse_row_numbers(columns: dict[str, Array]) -> None:
-    """A saved index would pass for a feature, and a feature can count up like an index, so the user must say."""
+    """Refuse a column that may only number the rows. A true feature can count up too, so the user must choose."""
     for name, values in columns.items():
-        counts = len(values) >= LONG_COUNT and values[0] in (0, 1) and np.all(np.diff(values) == 1)
-        if (counts and len(columns) > 1) or (key(name) in RESERVED and not np.any(values % 1)):
+        counts_up = len(values) >= LONG_COUNT and values[0] in (0, 1) and np.all(np.diff(values) == 1)
+        is_named_as_index = key(name) in INDEX_NAMES and not np.any(values % 1)
+        if (counts_up and len(columns) > 1) or is_named_as_index:
             raise ValueError(
                 f"column {name!r} may only label the rows; to use it or to leave it out, choose the features from "
                 f"{listed(list(columns))}"

@@ -11,11 +11,18 @@ from mmviz.bandits.progress import Steps
 from mmviz.widgets.explorer import Explorer
 
 T = TypeVar("T")
-SLICE_SECONDS, MOST_RESULTS = 0.08, 4
+SLICE_SECONDS = 0.08
+PAUSE_SECONDS = 0.005  # between two slices, in which the kernel can read its messages
+MOST_RESULTS = 4
+NEARLY_DONE = 0.99  # the most that unfinished work reports, since a progress of 1 means that it is done
 
 
 class Unfinished(BaseException):
-    """Ends a `draw` whose slice of time is up. It is no `Exception`, which the page would show."""
+    """Ends a `draw` whose slice of time is up. It is no `Exception`, which the page would show as an error."""
+
+    def __init__(self, share_done: float) -> None:
+        super().__init__(share_done)
+        self.share_done = share_done
 
 
 class Paced(Explorer):
@@ -26,6 +33,7 @@ class Paced(Explorer):
 
     @cached_property
     def _results(self) -> dict[Hashable, Any]:
+        """The latest results by their keys, oldest first. Work that is unfinished is kept as its generator."""
         return {}
 
     def recall(self, key: Hashable, work: Callable[[], Steps[T]], part: int = 0, parts: int = 1) -> T:
@@ -45,7 +53,8 @@ class Paced(Explorer):
         object
             The work's result.
         """
-        result: Any = self._results.pop(key) if key in self._results else work()  # work that fails is not put back
+        # It is taken out while it runs, so that work that fails is not kept.
+        result: Any = self._results.pop(key) if key in self._results else work()
         try:
             while isinstance(result, Generator):
                 share = next(result)
@@ -53,12 +62,14 @@ class Paced(Explorer):
                     break
         except StopIteration as end:
             result = end.value
-        self._results = dict([*self._results.items(), (key, result)][-MOST_RESULTS:])
+        oldest_first = [*self._results.items(), (key, result)]
+        self._results = dict(oldest_first[-MOST_RESULTS:])
         if isinstance(result, Generator):
             raise Unfinished((part + share) / parts)
         return result
 
     def _repaint(self) -> None:
+        """Draw for one slice of time. If the work is unfinished, show its progress and schedule the next slice."""
         if self._next_slice:
             self._next_slice.cancel()
         try:
@@ -70,7 +81,7 @@ class Paced(Explorer):
             super()._repaint()
             self.feed.progress = 1
         except Unfinished as pause:
-            self.feed.progress = min(pause.args[0], 0.99)
-            self._next_slice = asyncio.get_running_loop().call_later(0.005, self._repaint)
+            self.feed.progress = min(pause.share_done, NEARLY_DONE)
+            self._next_slice = asyncio.get_running_loop().call_later(PAUSE_SECONDS, self._repaint)
         finally:
             self._deadline = math.inf

@@ -50,12 +50,15 @@ def plot_sets(
     >>> [trace.name for trace in figure.data]
     ['CMM', 'mine']
     """
-    told = [region.dimension for region in by_name(sets, "sets").values() if hasattr(region, "dimension")]
-    dimension = told[0] if told else 2 if theta is None else inputs.vector(theta, "theta").size
+    dimension = _dimension_of(sets, theta)
     regions, labels, notes = _checked_sets(sets, dimension)
     outlines = {name: region.outline(axes) for name, region in regions.items()}
-    x, y = theta_labels(labels if labels and not "".join(labels).isdigit() else (), axes)
-    title = "; ".join([f"Projection from d = {dimension}"] * (dimension > 2) + notes)
+    # pandas numbers unnamed columns from 0, which would clash with θ₁, θ₂, …
+    feature_names = labels if labels and not "".join(labels).isdigit() else ()
+    x, y = theta_labels(feature_names, axes)
+    if dimension > 2:
+        notes.insert(0, f"Projection from d = {dimension}")
+    title = "; ".join(notes)
     corners = np.vstack([outline.points for outline in outlines.values()])
     panel = draw_outlines(Panel(title, x, y, equal=suits_equal_axes(corners)), outlines)
     if theta is not None:
@@ -103,20 +106,24 @@ def plot_bands(
     given = inputs.finite(actions, "actions")
     positions = inputs.vector(given[:, 0] if given.shape[1:] == (1,) else given, "actions")
     mapped = positions[:, None] if phi is None else mapped_by(phi, given, "phi")
-    queries, order = inputs.matrix(mapped, "the result of phi"), np.argsort(positions)
+    queries = inputs.matrix(mapped, "the result of phi")
     if len(queries) != len(positions):
         raise ValueError(f"phi must return a row for each of {len(positions)} actions, not {len(queries)} rows")
     regions, labels, notes = _checked_sets(sets, queries.shape[1])
     labels = inputs.check_labels(mapped, labels, "the result of phi")
-    positions, queries = positions[order], queries[order]
+    order = np.argsort(positions)
+    positions = positions[order]
+    queries = queries[order]
     panel = over_actions(Panel("; ".join(notes), "action a", "mean reward"), positions)
     draw_bands(panel, positions, bands_of(regions, queries))
     if theta is not None:
-        panel.line(positions, queries @ inputs.vector(theta, "theta", queries.shape[1], labels), "truth", "truth")
+        true_means = queries @ inputs.vector(theta, "theta", queries.shape[1], labels)
+        panel.line(positions, true_means, "truth", "truth")
     if observed is not None:
         played, rewards = observed
         inputs.check_alignment(played, rewards, ("the observed actions", "rewards"))
-        panel.points(*inputs.finite_rounds(np.reshape(played, (-1, 1)), rewards), "observation", "observations")
+        played, rewards = inputs.finite_rounds(np.reshape(played, (-1, 1)), rewards)
+        panel.points(played, rewards, "observation", "observations")
     return figure_of(panel, size, alt=f"The bands of {', '.join(regions)} for the mean reward, over the actions.")
 
 
@@ -125,8 +132,19 @@ def by_name(things: Mapping[str, Any], argument: str) -> dict[str, Any]:
     return {plain(name): thing for name, thing in inputs.named(things, argument).items()}
 
 
+def _dimension_of(sets: Mapping[str, Any], theta: ArrayLike | None) -> int:
+    """Find d from the first set that has a `dimension`, or else from the length of `theta`. Failing both, it is 2."""
+    for region in by_name(sets, "sets").values():
+        if hasattr(region, "dimension"):
+            return region.dimension
+    return 2 if theta is None else inputs.vector(theta, "theta").size
+
+
 def _checked_sets(sets: Mapping[str, Any], dimension: int) -> tuple[dict[str, Any], inputs.Labels, list[str]]:
-    """The sets under names that are safe to draw; the features' names, on which they must agree; which are empty."""
+    """Check that the sets can share a plot: they must agree on the `dimension` and on the features' names.
+
+    Return the sets under names that are safe to draw, the features' names, and a note for each set that is empty.
+    """
     regions = {name: as_set(own, dimension, f"sets[{name!r}]") for name, own in by_name(sets, "sets").items()}
     labels = None
     for name, region in regions.items():

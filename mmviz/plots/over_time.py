@@ -20,6 +20,9 @@ from mmviz.plots.style import set_styles
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
+SETTLING_DIVISOR = 20
+"""The bounds in the first twentieth of the rounds are enormous, and do not set the scale of the axis."""
+
 
 def plot_over_time(
     methods: Mapping[str, Any],
@@ -60,17 +63,18 @@ def plot_over_time(
     >>> features = np.random.default_rng(0).normal(size=(200, 2))
     >>> figure = mv.plot_over_time({"CMM": mv.CMM(0.1, 1.0, 0.01)}, features, features @ [0.6, 0.3], query=[1, 0])
     """
-    methods, (table, column) = by_name(methods, "methods"), inputs.finite_rounds(features, rewards)
+    methods = by_name(methods, "methods")
+    table, column = inputs.finite_rounds(features, rewards)
     inputs.matrix(table, "features", allow_empty=False)
     labels = inputs.labels_of(features)
     for name, method in methods.items():
         check_method(method, f"methods[{name!r}]")
         labels = inputs.agreed_labels(labels_for(method, features, rewards), labels, f"methods[{name!r}]")
     labels = inputs.check_labels(query, labels, "query")
-    row = inputs.finite(query, "query")
-    row = inputs.vector(row[0] if row.shape[:-1] == (1,) else np.atleast_1d(row), "query", table.shape[1])
+    row = _one_query(query, dimension=table.shape[1])
 
-    panel, notes = Panel("", "round t", "mean reward").include(x=[0, len(table)]), []
+    notes = []
+    panel = Panel("", "round t", "mean reward").include(x=[0, len(table)])
     panel.axes["x"]["tickformat"] = ",~f"
     bounds = bounds_over_time(methods, table, column, row)
     for name, style in set_styles(list(methods)).items():
@@ -78,16 +82,24 @@ def plot_over_time(
         thin = style._replace(width=0.8, dash="solid", fill=0)
         panel.band(rounds, lower, upper, thin, name, showlegend=False, fit=False, opacity=0.6)
         panel.band(rounds, floor, ceiling, style, name, fit=False)
-        # The first bounds are enormous, and must not set the scale.
-        late = rounds >= rounds[np.isfinite(upper)].max(initial=0) / 20
+        last_bounded_round = rounds[np.isfinite(upper)].max(initial=0)
+        late = rounds >= last_bounded_round / SETTLING_DIVISOR
         panel.include(y=[lower[late], upper[late]])
         if len(rounds) < len(table):
             notes.append(f"{name} at {len(rounds):,} of the rounds")
         notes += _warnings(name, rounds, lower, upper)
     if theta is not None:
-        panel.level(float(row @ inputs.vector(theta, "theta", row.size, labels)), "truth", "truth")
+        true_mean = float(row @ inputs.vector(theta, "theta", row.size, labels))
+        panel.level(true_mean, "truth", "truth")
     panel.title = "; ".join(["Thin: each round", "thick: running intersection", *notes])
     return figure_of(panel, size, alt=f"The bounds of {', '.join(methods)} on one query, against the round.")
+
+
+def _one_query(query: ArrayLike, dimension: int) -> Array:
+    """Check a query and return it as a vector. It may also be a table of one row or, where d = 1, a number."""
+    given = inputs.finite(query, "query")
+    is_one_row = given.ndim == 2 and len(given) == 1
+    return inputs.vector(given[0] if is_one_row else np.atleast_1d(given), "query", dimension)
 
 
 def _warnings(name: str, rounds: Array, lower: Array, upper: Array) -> list[str]:

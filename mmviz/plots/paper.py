@@ -12,10 +12,26 @@ from mmviz.plots.style import FONT
 Size = str | tuple[int, int] | None
 
 SIZES = {"column": (324, 240), "page": (648, 280)}  # pixels, at 96 to the inch
-LABEL_TYPE, SMALL_TYPE = 12, 10.67  # 9 and 8 points
-LETTER_WIDTH, SAMPLE_LETTERS, ROW_HEIGHT = 5.5, 8, 19  # of the title and the legend, in pixels and in letters
-SCREEN_LETTERS, SCREEN_ROW_HEIGHT = 72, 21  # of a title, which must fit plotly's default 700 pixels
-STROKE_SCALE, MARKER_SCALE = 0.55, 0.65
+LEAST_WIDTH = 160
+LEAST_HEIGHT = 120
+
+SCREEN_LETTERS = 72  # in a line of the title, which must fit plotly's default 700 pixels
+SCREEN_ROW_HEIGHT = 21
+
+# The layout for print, in pixels unless it says otherwise.
+LABEL_TYPE = 12  # 9 points
+SMALL_TYPE = 10.67  # 8 points
+MARGINS = {"l": 45, "r": 14, "t": 4, "b": 49}  # the bottom is deep, as kaleido's PDF loses the lowest pixels
+LETTER_WIDTH = 5.5
+ROW_HEIGHT = 19
+SAMPLE_WIDTH = 30  # of the piece of line that stands before a name in the legend
+SAMPLE_LETTERS = 8  # the same with its padding, counted in letters
+LEGEND_OUTDENT = 24  # how far to the left of the axes the legend starts
+LEGEND_SIDE_MARGINS = 44  # the part of the figure's width that the legend's text cannot use
+LEGEND_PADDING = 10
+USUAL_LEGEND_ROWS = 2  # what the named sizes allow for, the title included
+STROKE_SCALE = 0.55  # lines and markers are this much finer than on a screen
+MARKER_SCALE = 0.65
 DASHES = {  # plotly's named dashes do not shrink with the line
     "dot": "1.5px,2px",
     "dash": "5px,3px",
@@ -26,46 +42,95 @@ DASHES = {  # plotly's named dashes do not shrink with the line
 
 
 def figure_of(panel: Panel, size: Size, alt: str) -> Any:
-    """A plotly figure for the screen, or at a named `size` or (width, height). A named size grows with its legend."""
+    """Turn a panel into the plotly figure that a `plot_*` function returns, at the `size` that the user asked for.
+
+    With no size it is for the screen. A named size grows taller to hold its legend, but (width, height) is kept
+    exactly.
+    """
     if size is None:
-        panel.title = "<br>".join(textwrap.wrap(panel.title, SCREEN_LETTERS))
-        figure, extra = Scene(panel, alt=alt).figure(), SCREEN_ROW_HEIGHT * panel.title.count("<br>")
-        return figure.update_layout(margin_t=figure.layout.margin.t + extra, height=figure.layout.height + extra)
+        return _for_screen(panel, alt)
+    width, height = _pixels_of(size)
+    # What is larger than a page's width is for a slide, and is that page enlarged.
+    page_width, page_height = SIZES["page"]
+    zoom = max(1, min(width / page_width, height / page_height))
+    figure = Scene(_restyled(panel, zoom), alt=alt).figure()
+
+    letters_per_row = int((width / zoom - LEGEND_SIDE_MARGINS) / LETTER_WIDTH)
+    title_rows = textwrap.wrap(panel.title, letters_per_row)
+    rows = len(title_rows) + _legend_rows(figure, letters_per_row)
+    # plotly cuts off a legend at half the figure's height.
+    needed = round(2 * zoom * (ROW_HEIGHT * rows + LEGEND_PADDING))
+    if isinstance(size, str):
+        height = max(needed, height + ROW_HEIGHT * max(0, rows - USUAL_LEGEND_ROWS))
+    elif needed > height:
+        raise ValueError(f"this legend needs a taller figure: give size=({width}, {needed})")
+    return _lay_out_for_print(figure, "<br>".join(title_rows), width, height, zoom)
+
+
+def _for_screen(panel: Panel, alt: str) -> Any:
+    """Make a figure for the screen, with its title wrapped and its top margin deep enough for the extra lines."""
+    panel.title = "<br>".join(textwrap.wrap(panel.title, SCREEN_LETTERS))
+    figure = Scene(panel, alt=alt).figure()
+    extra = SCREEN_ROW_HEIGHT * panel.title.count("<br>")
+    return figure.update_layout(margin_t=figure.layout.margin.t + extra, height=figure.layout.height + extra)
+
+
+def _pixels_of(size: str | tuple[int, int]) -> tuple[int, int]:
+    """Check the user's `size`, and return it as a width and a height in pixels."""
     pixels = SIZES.get(size) if isinstance(size, str) else size
     if not isinstance(pixels, tuple | list) or len(pixels) != 2:
         raise ValueError(f'size must be "column", "page" or (width, height) in pixels, not {size!r}')
-    width, height = inputs.whole(pixels[0], "the width", least=160), inputs.whole(pixels[1], "the height", least=120)
-    # What is larger than a page's width is for a slide, and is that page enlarged.
-    zoom = max(1, min(width / SIZES["page"][0], height / SIZES["page"][1]))
-    figure, letters = Scene(_restyled(panel, zoom), alt=alt).figure(), int((width / zoom - 44) / LETTER_WIDTH)
-    title = textwrap.wrap(panel.title, letters)
-    entries = " ".join("x" * (SAMPLE_LETTERS + len(trace.name)) for trace in figure.data if trace.showlegend)
-    lines = len(title) + len(textwrap.wrap(entries, letters, break_long_words=False))
-    needed = round(2 * zoom * (ROW_HEIGHT * lines + 10))  # plotly cuts off a legend at half the figure's height
-    if isinstance(size, str):
-        height = max(needed, height + ROW_HEIGHT * max(0, lines - 2))
-    elif needed > height:
-        raise ValueError(f"this legend needs a taller figure: give size=({width}, {needed})")
+    width, height = pixels
+    return inputs.whole(width, "the width", least=LEAST_WIDTH), inputs.whole(height, "the height", least=LEAST_HEIGHT)
 
-    # The title heads the legend, for which plotly makes room. Grouped entries are packed closely.
+
+def _legend_rows(figure: Any, letters_per_row: int) -> int:
+    """Estimate how many rows the legend will fill, by wrapping a text that has a word as long as each entry."""
+    words = ["x" * (SAMPLE_LETTERS + len(trace.name)) for trace in figure.data if trace.showlegend]
+    return len(textwrap.wrap(" ".join(words), letters_per_row, break_long_words=False))
+
+
+def _lay_out_for_print(figure: Any, title: str, width: int, height: int, zoom: float) -> Any:
+    """Give a figure its final size, small type, narrow margins and a legend on top, all enlarged by `zoom`."""
     small = {"size": SMALL_TYPE * zoom}
-    legend = {"title": {"text": "<br>".join(title), "side": "top", "font": small}, "font": small, "orientation": "h"}
-    legend |= {"x": -24 * zoom / width, "y": 1, "yanchor": "bottom", "traceorder": "grouped", "tracegroupgap": 0}
-    legend |= {"itemwidth": 30 * zoom, "bgcolor": "rgba(0,0,0,0)"}  # or it would hide half of the top tick's label
-    margin = {"l": 45 * zoom, "r": 14 * zoom, "t": 4 * zoom, "b": 49 * zoom}  # kaleido's PDF loses the lowest pixels
+    legend = {
+        # The title heads the legend, because plotly makes space for a legend by itself.
+        "title": {"text": title, "side": "top", "font": small},
+        "font": small,
+        "orientation": "h",
+        "x": -LEGEND_OUTDENT * zoom / width,
+        "y": 1,
+        "yanchor": "bottom",
+        "traceorder": "grouped",  # grouped entries are packed closely
+        "tracegroupgap": 0,
+        "itemwidth": SAMPLE_WIDTH * zoom,
+        "bgcolor": "rgba(0,0,0,0)",  # or it would hide half of the top tick's label
+    }
+    margin = {side: pixels * zoom for side, pixels in MARGINS.items()}
     layout = {"width": width, "height": height, "font": FONT | small, "margin": margin, "legend": legend}
-    axis = {"title_standoff": 3 * zoom, "title_font_size": LABEL_TYPE * zoom, "tickfont": small, "ticklen": 3 * zoom}
-    axis |= {"linewidth": zoom, "automargin": True, "domain": [0, 1]}
+    axis = {
+        "title_standoff": 3 * zoom,
+        "title_font_size": LABEL_TYPE * zoom,
+        "tickfont": small,
+        "ticklen": 3 * zoom,
+        "linewidth": zoom,
+        "automargin": True,
+        "domain": [0, 1],
+    }
     figure.update_layout(layout, annotations=[], showlegend=True, overwrite=True)
     return figure.update_xaxes(**axis).update_yaxes(**axis)
 
 
 def _restyled(panel: Panel, zoom: float) -> Panel:
+    """Make the panel's lines, dashes and markers fine enough for print, and then enlarge them by `zoom`, in place."""
     for trace in panel.traces:
-        if line := trace.get("line"):
-            dash = re.sub(r"[\d.]+", lambda n: f"{zoom * float(n[0]):.3g}", DASHES.get(line["dash"], line["dash"]))
-            line |= {"width": zoom * STROKE_SCALE * line["width"], "dash": dash}
-        if marker := trace.get("marker"):
+        line = trace.get("line")
+        if line:
+            pattern = DASHES.get(line["dash"], line["dash"])
+            line["dash"] = re.sub(r"[\d.]+", lambda length: f"{zoom * float(length.group()):.3g}", pattern)
+            line["width"] *= zoom * STROKE_SCALE
+        marker = trace.get("marker")
+        if marker:
             marker["size"] *= zoom * MARKER_SCALE
             marker["line"]["width"] *= zoom * STROKE_SCALE
     return panel

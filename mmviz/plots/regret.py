@@ -22,6 +22,8 @@ MOST_POINTS = 300
 SETTINGS = ("rule", "method", "sigma", "B", "delta", "c", "alpha", "mixture", "kernel", "d", "noise", "noise_sigma")
 """These name the commonest differences between experiments. A table from release 0.2.0 has nothing more to go by."""
 BOUND_DASHES = {"data-dependent": "dashdot", "worst-case": "longdash"}
+BOUND_WIDTH = 1.5
+ERROR_OPACITY = 0.18
 
 
 class Curves(NamedTuple):
@@ -60,10 +62,12 @@ def plot_regret(result: Results | DataFrame, bounds: bool = False, *, size: Size
 
 
 def regret_panel(result: Results | DataFrame, bounds: bool = False) -> Panel:
+    """Draw what `plot_regret` shows as a panel, which an explorer can put beside others."""
     curves = _from_results(result, bounds) if isinstance(result, Results) else _from_table(result, bounds)
     counts = sorted({len(own.regret) for own in curves.values()})
-    repeats = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0]
-    title = f"Mean of {repeats} repeats ± 2 standard errors" if counts[-1] > 1 else "One run"
+    fewest, most = counts[0], counts[-1]
+    repeats = f"{fewest} to {most}" if fewest < most else most
+    title = f"Mean of {repeats} repeats ± 2 standard errors" if most > 1 else "One run_columns"
     panel = Panel(title, "round t", "cumulative regret", y_log=bounds)
     panel.axes["x"]["tickformat"] = ",~f"
     for name, style in styles_for(list(curves)).items():
@@ -71,31 +75,35 @@ def regret_panel(result: Results | DataFrame, bounds: bool = False) -> Panel:
         shown = np.unique(np.linspace(0, len(rounds) - 1, MOST_POINTS).round().astype(int))
         draw_mean(panel, rounds[shown], regret[:, shown], style, plain(name))
         for kind, bound in own_bounds.items():
-            mean, look = np.atleast_2d(bound)[:, shown].mean(axis=0), Style(style.colour, BOUND_DASHES[kind], 1.5)
+            mean = np.atleast_2d(bound)[:, shown].mean(axis=0)
+            look = Style(style.colour, BOUND_DASHES[kind], BOUND_WIDTH)
             panel.line(rounds[shown], mean, look, f"{plain(name)}: {kind} bound", showlegend=False)
     # One legend entry for each kind of bound; the colour says whose it is.
     for kind, dash in BOUND_DASHES.items():
         if any(kind in own.bounds for own in curves.values()):
-            panel.line([np.nan], [np.nan], Style(GREY, dash, 1.5), f"{kind} bound")
+            panel.line([np.nan], [np.nan], Style(GREY, dash, BOUND_WIDTH), f"{kind} bound")
     return panel
 
 
 def draw_mean(panel: Panel, x: Array, samples: Array, style: Style, name: str) -> Panel:
-    """The mean of `samples` (repeats, n), in a band of two standard errors. Say so in the panel's title."""
-    mean, error = samples.mean(axis=0), 2 * standard_error(samples)
+    """Draw the mean of `samples` (repeats, n) in a band of two standard errors. The panel's title should say so."""
+    mean = samples.mean(axis=0)
+    error = 2 * standard_error(samples)
     lower = mean - error
     if panel.axes["y"]["type"] == "log":  # a band that reaches zero would stretch the axis, or break
         lower = np.maximum(lower, mean / 10)
-    panel.band(x, lower, mean + error, style._replace(width=0, fill=0.18), name, showlegend=False)
+    panel.band(x, lower, mean + error, style._replace(width=0, fill=ERROR_OPACITY), name, showlegend=False)
     return panel.line(x, mean, style, name)
 
 
 def _from_results(result: Results, bounds: bool) -> dict[str, Curves]:
+    """Collect each policy's curves from what `simulate` returned, with its regret bounds if `bounds` is true."""
     rounds = np.arange(1.0, result.rounds + 1)
     return {name: Curves(rounds, own, result.bounds(name) if bounds else {}) for name, own in result.regret.items()}
 
 
 def _from_table(table: DataFrame, bounds: bool) -> dict[str, Curves]:
+    """Rebuild each policy's curves from a `to_frame` table, refusing one that is cut short or mixes experiments."""
     if not hasattr(table, "pivot"):
         raise TypeError(f"result must come from simulate, or be a DataFrame from to_frame, not {type(table).__name__}")
     missing = [column for column in ("policy", "repeat", "round", "regret") if column not in table]
@@ -103,25 +111,30 @@ def _from_table(table: DataFrame, bounds: bool) -> dict[str, Curves]:
         raise ValueError(f"the table must come from to_frame, but it has no {', '.join(missing) or 'rows'}")
     if table["policy"].isna().any():
         raise ValueError('a policy has no name; to keep one such as "None", use read_csv(converters={"policy": str})')
-    run = ["seed", "repeat"] if "seed" in table else ["repeat"]
+    run_columns = ["seed", "repeat"] if "seed" in table else ["repeat"]
     curves = {}
     for cell, rows in table.groupby("policy", sort=False, observed=True):
         name = name_in_cell(str(cell))
-        if rows.duplicated([*run, "round"]).any():
+        if rows.duplicated([*run_columns, "round"]).any():
             raise ValueError(f"the table has two experiments with the same seed for {name!r}; rename or drop one")
         _check_one_experiment(name, rows)
-        kinds = {kind: key for kind, key in BOUND_COLUMNS.items() if bounds and key in rows and rows[key].notna().any()}
-        wide = rows.pivot(index=run, columns="round", values=["regret", *kinds.values()])
+        bound_columns = {
+            kind: key for kind, key in BOUND_COLUMNS.items() if bounds and key in rows and rows[key].notna().any()
+        }
+        wide = rows.pivot(index=run_columns, columns="round", values=["regret", *bound_columns.values()])
         regret = wide["regret"]
         if regret.isna().any(axis=None):
             raise ValueError(f"the repeats of {name!r} do not all have the same rounds; is the file cut short?")
-        own_bounds = {kind: wide[key].to_numpy(float) for kind, key in kinds.items()}
+        own_bounds = {kind: wide[key].to_numpy(float) for kind, key in bound_columns.items()}
         curves[name] = Curves(inputs.vector(regret.columns, "round"), inputs.matrix(regret, "regret"), own_bounds)
     return curves
 
 
 def _check_one_experiment(name: str, rows: DataFrame) -> None:
-    """Refuse to pool the rows of one policy if they declare different settings, or have different digests."""
+    """Refuse to average the rows of one policy if they come from experiments that differ in more than the seed.
+
+    The columns of settings are compared, and so is the column "experiment", which holds a digest of the whole set-up.
+    """
     digests = rows.get("experiment")
     has_one_digest = digests is not None and digests.notna().all() and digests.nunique() == 1
     for setting in rows.columns.intersection(SETTINGS):

@@ -9,17 +9,25 @@ from mmviz.plots.style import AXIS, FONT, INK, PAPER, RED
 
 WIDTH = 960
 """Of a saved picture, in pixels. On a page a scene takes the width it is given."""
-ROW, MARGINS, NARROW_LEGEND = 290, 110, 180  # pixels
+PANEL_HEIGHT = 290
+SURROUND_HEIGHT = 110  # of the titles, the x axis and the legend together
+NARROW_LEGEND_HEIGHT = 180  # what the legend needs besides on a narrow page, where it has many rows
 STACKED_GAP = 0.19
 """Between stacked panels, as a share of the height. It must hold an axis and a title on a phone's screen."""
 ABOVE = {"xref": "paper", "yref": "paper", "xanchor": "center", "yanchor": "bottom", "showarrow": False}
-LEFT, RIGHT, TOP, BOTTOM = 62, 12, 26, 8  # the margins, in pixels
-BANNER_LINE, BANNER_PADDING = 20, 10  # pixels
+"""Settings for an annotation that stands centred above a place in the figure, such as a panel's title."""
+LEFT_MARGIN = 62
+RIGHT_MARGIN = 12
+TOP_MARGIN = 26
+BOTTOM_MARGIN = 8
+FINISHED_MARGINS = {"l": LEFT_MARGIN, "r": RIGHT_MARGIN, "t": 40, "b": 56}  # for a user's figure that sets none
+BANNER_LINE_HEIGHT = 20
+BANNER_PADDING = 10
 NARROW_BANNER_LETTERS = 26  # in a line that fits a notebook on a phone
 
 
 class Scene:
-    """`panels` in a row. `alt` says in a sentence what the picture shows.
+    """A picture made of `panels` in a row. `alt` says in a sentence what it shows, for a screen reader.
 
     An explorer on a page gives it the height that is free; `height` is for any other use.
     """
@@ -32,23 +40,30 @@ class Scene:
     """Whether an animation may hold the axes still. It must not override those of a user's own figure."""
 
     def __init__(self, *panels: Panel, alt: str, height: int | None = None) -> None:
-        self.panels, self.alt, self.height = panels, alt, height or MARGINS + ROW
+        self.panels = panels
+        self.alt = alt
+        self.height = height or SURROUND_HEIGHT + PANEL_HEIGHT
 
     def figure(self) -> Any:
-        """A plain plotly figure."""
+        """Make a plotly figure of the scene, for a user to show or change. Only this step needs plotly."""
         from plotly.graph_objects import Figure
 
         return Figure(self.spec())
 
     def spec(self) -> dict[str, Any]:
-        """plotly's data and layout."""
+        """Return the scene as the plain "data" and "layout" that plotly.js draws."""
         layout: dict[str, Any] = {
             "template": {"layout": {}},
             "height": self.height,
             "font": FONT,
             "paper_bgcolor": PAPER,
             "plot_bgcolor": PAPER,
-            "margin": {"l": LEFT, "r": RIGHT, "t": _top_margin([self.banner] if self.banner else []), "b": BOTTOM},
+            "margin": {
+                "l": LEFT_MARGIN,
+                "r": RIGHT_MARGIN,
+                "t": _top_margin([self.banner] if self.banner else []),
+                "b": BOTTOM_MARGIN,
+            },
             "legend": {
                 "orientation": "h",
                 "x": 0,
@@ -65,21 +80,30 @@ class Scene:
         for panel, (suffix, across) in zip(self.panels, self._places(self.gap), strict=True):
             title = {"text": f"<b>{panel.title}</b>", "x": sum(across) / 2, "y": 1, "font": {"size": 16, "color": INK}}
             layout["annotations"].append(title | ABOVE)
-            axes, place = panel.finished_axes(), {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
+            axes = panel.finished_axes()
             layout[f"xaxis{suffix}"] = axes["x"] | {"automargin": "bottom", "domain": across, "anchor": f"y{suffix}"}
             layout[f"yaxis{suffix}"] = axes["y"] | {"domain": [0, 1], "anchor": f"x{suffix}"}
             if panel.equal:
                 layout[f"yaxis{suffix}"]["scaleanchor"] = f"x{suffix}"
-            data += [trace | place for trace in panel.traces]
+            data += [trace | {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"} for trace in panel.traces]
         if self.banner:
             look = {"text": f"<b>{self.banner}</b>", "font": {"size": 15, "color": RED}, "bordercolor": RED}
-            middle = {"x": 0.5, "xshift": (RIGHT - LEFT) / 2, "y": 1, "yshift": TOP}  # of the whole picture
+            middle = {
+                "x": 0.5,
+                "xshift": (RIGHT_MARGIN - LEFT_MARGIN) / 2,
+                "y": 1,
+                "yshift": TOP_MARGIN,
+            }  # of the whole picture
             layout["annotations"].append(look | ABOVE | middle)
         return {"data": _under_one_legend(data), "layout": layout}
 
     def stacked(self) -> dict[str, Any]:
-        """For a narrow page, the `changes` to the layout that put the panels in one column, each a path and a value."""
-        height, changes = ROW * len(self.panels), list[tuple[list[Any], Any]]()
+        """Tell the page how to put the panels in one column when it is narrow, so that it need not ask Python.
+
+        The result has the new "height", and the "changes" to the layout, each as a path of keys and a value.
+        """
+        height = PANEL_HEIGHT * len(self.panels)
+        changes: list[tuple[list[Any], Any]] = []
         for index, (suffix, (top, bottom)) in enumerate(self._places(STACKED_GAP)):
             changes += [
                 (["annotations", index, "x"], 0.5),
@@ -93,17 +117,23 @@ class Scene:
                 (["annotations", len(self.panels), "text"], f"<b>{'<br>'.join(banner_lines)}</b>"),
                 (["margin", "t"], _top_margin(banner_lines)),
             ]
-        return {"height": MARGINS + height + NARROW_LEGEND, "changes": changes}
+        return {"height": SURROUND_HEIGHT + height + NARROW_LEGEND_HEIGHT, "changes": changes}
 
     def _places(self, gap: float) -> list[tuple[str, list[float]]]:
-        """For each panel, the suffix of its axes' names, and its stretch of [0, 1]."""
-        size = (1 + gap) / len(self.panels)
-        return [(str(i + 1) if i else "", [i * size, min(1, (i + 1) * size - gap)]) for i in range(len(self.panels))]
+        """Share [0, 1] among the panels, `gap` apart. Return each one's suffix for plotly's axis names, and its
+        stretch.
+        """
+        pitch = (1 + gap) / len(self.panels)
+        places = []
+        for index in range(len(self.panels)):
+            suffix = str(index + 1) if index else ""  # plotly's axes are x, x2, x3, …
+            places.append((suffix, [index * pitch, min(1, (index + 1) * pitch - gap)]))
+        return places
 
 
 def _top_margin(banner_lines: list[str]) -> int:
-    """The pixels above the panels, which hold their titles and any banner."""
-    return TOP + BANNER_PADDING + BANNER_LINE * len(banner_lines) if banner_lines else TOP
+    """Count the pixels that are needed above the panels, for their titles and any banner."""
+    return TOP_MARGIN + BANNER_PADDING + BANNER_LINE_HEIGHT * len(banner_lines) if banner_lines else TOP_MARGIN
 
 
 def _under_one_legend(traces: list[Trace]) -> list[Trace]:
@@ -124,7 +154,10 @@ def _under_one_legend(traces: list[Trace]) -> list[Trace]:
 
 
 class Finished(Scene):
-    """Any plotly figure as a scene. What it leaves to plotly's template, it takes from the course's look."""
+    """A scene made from a finished plotly figure, such as a user's `draw` returns.
+
+    The figure keeps its own settings. What it leaves to plotly's template, it takes from the course's look.
+    """
 
     holds_axes = False
 
@@ -132,18 +165,21 @@ class Finished(Scene):
         if not hasattr(figure, "update_layout"):
             raise TypeError(f"the picture must be a plotly figure, as plot_sets returns, not {type(figure).__name__}")
         spec = json.loads(figure.to_json())
-        layout, meta = spec["layout"], figure.layout.meta
+        layout = spec["layout"]
+        meta = figure.layout.meta
         alt = meta["alt"] if isinstance(meta, dict) and "alt" in meta else figure.layout.title.text or "A figure."
         super().__init__(alt=alt, height=figure.layout.height)
         look = {"font": FONT, "paper_bgcolor": PAPER, "plot_bgcolor": PAPER, "xaxis": AXIS, "yaxis": AXIS}
         layout.setdefault("template", {}).setdefault("layout", {}).update(look)
-        layout["margin"] = {"l": LEFT, "r": RIGHT, "t": 40, "b": 56} | layout.get("margin", {})
-        self._json = json.dumps(
-            spec | {"layout": layout | {"height": self.height, "meta": {"alt": alt, "clickable": []}}}
-        )
+        layout["margin"] = FINISHED_MARGINS | layout.get("margin", {})
+        layout["height"] = self.height
+        layout["meta"] = {"alt": alt, "clickable": []}
+        self._json = json.dumps(spec)  # kept as text, so that each call of `spec` gets a copy of its own
 
     def spec(self) -> dict[str, Any]:
+        """Return a fresh copy of the figure's data and layout, which the caller may change."""
         return json.loads(self._json)
 
     def stacked(self) -> dict[str, Any]:
+        """Ask for no changes on a narrow page, since a finished figure has no panels of ours to stack."""
         return {"height": self.height, "changes": []}

@@ -12,37 +12,54 @@ from mmviz.plots.study import Study
 from mmviz.plots.style import Style, plain, set_styles
 
 Band = tuple[Array, Array]
+"""A set's lower and upper bounds at each of several queries."""
+DATA_REACH = 40
+"""How far an unbounded data ellipsoid is drawn, in multiples of B. It must run well past the edge of the panel."""
+MOST_ASPECT = 8
+"""A set that is more than this many times as long as it is wide is not drawn on equal axes."""
+ACTION_NAME_LETTERS = 40
+# The arrow of `draw_support`, as shares of the size of the view.
+ARROW_LENGTH = 0.2
+ARROWHEAD_LENGTH = 0.06
+LAST_IN_LEGEND = 2000  # plotly sorts a legend by rank, which is 1000 by default
 ANGLE_TICKS = {-np.pi: "−π", -np.pi / 2: "−π/2", 0: "0", np.pi / 2: "π/2", np.pi: "π"}
 
 
 def bands_of(regions: Mapping[str, ConfidenceSet], queries: Array) -> dict[str, Band]:
-    """Each set's lower and upper bounds; NaN for an empty set."""
+    """Compute each set's lower and upper bounds at the `queries`. An empty set gets NaN, which draws nothing."""
+    no_bound = np.full(len(queries), np.nan)
     return {
-        name: (np.full(len(queries), np.nan),) * 2 if region.is_empty else region.interval(queries)
-        for name, region in regions.items()
+        name: (no_bound, no_bound) if region.is_empty else region.interval(queries) for name, region in regions.items()
     }
 
 
 def theta_labels(names: tuple[str, ...], axes: tuple[int, int]) -> list[str]:
+    """Label two coordinates of θ, with the features' `names` as subscripts, or else with numbers from 1."""
     return [f"θ<sub>{plain(names[axis]) if names else axis + 1}</sub>" for axis in axes]
 
 
 def suits_equal_axes(points: Array) -> bool:
-    """Features in different units can draw a set out so far that it would be a line on equal axes."""
-    return not len(points) or np.ptp(points, axis=0).max() <= 8 * np.ptp(points, axis=0).min()
+    """Say whether an outline can be drawn on axes of equal scale. Features in unlike units may flatten it to a line."""
+    if not len(points):
+        return True
+    spans = np.ptp(points, axis=0)
+    return spans.max() <= MOST_ASPECT * spans.min()
 
 
 def shortened(name: str, letters: int = 32) -> str:
-    """A column name that fits an axis. It keeps both ends, where long names tend to differ."""
+    """Cut the middle out of a name that is too long for an axis. Long names tend to differ at their ends."""
     return name if len(name) <= letters else f"{name[: letters // 2]}…{name[1 - letters // 2 :]}"
 
 
 def parameter_panel(
     study: Study | None = None, axes: tuple[int, int] = (0, 1), title: str = "Parameter space"
 ) -> Panel:
-    """Bare axes for two coordinates of θ. Past two dimensions, the title says that this is a projection."""
-    names, dimension = ((), 2) if study is None else (tuple(map(shortened, study.names)), study.dimension)
-    return Panel(title + f": projection from d = {dimension}" * (dimension > 2), *theta_labels(names, axes), equal=True)
+    """Make an empty panel for two coordinates of θ. Past two dimensions, its title says that it is a projection."""
+    names = () if study is None else tuple(map(shortened, study.names))
+    if study is not None and study.dimension > 2:
+        title += f": projection from d = {study.dimension}"
+    x_label, y_label = theta_labels(names, axes)
+    return Panel(title, x_label, y_label, equal=True)
 
 
 def draw_outlines(
@@ -56,15 +73,17 @@ def draw_outlines(
 
 
 def action_panel(study: Study, title: str = "Action space", clickable: bool = False) -> Panel:
-    """Bare axes for rewards over the study's actions."""
-    x, y = plain(shortened(study.action_name, 40)), plain(shortened(study.reward_name))
-    return over_actions(Panel(title, x, y, clickable=clickable), study.positions)
+    """Make an empty panel for rewards over the study's actions."""
+    x_label = plain(shortened(study.action_name, ACTION_NAME_LETTERS))
+    y_label = plain(shortened(study.reward_name))
+    return over_actions(Panel(title, x_label, y_label, clickable=clickable), study.positions)
 
 
 def over_actions(panel: Panel, positions: Array) -> Panel:
     """Make the x axis span the rising `positions`. A whole turn is marked as angles."""
-    is_turn = np.allclose(positions[[0, -1]], [-np.pi, np.pi])
-    return (panel.ticks("x", ANGLE_TICKS) if is_turn else panel).include(x=positions)
+    if np.allclose(positions[[0, -1]], [-np.pi, np.pi]):
+        panel.ticks("x", ANGLE_TICKS)
+    return panel.include(x=positions)
 
 
 def draw_bands(
@@ -74,6 +93,7 @@ def draw_bands(
     styles: Mapping[str, Style] | None = None,
     fit: bool = True,
 ) -> Panel:
+    """Draw each set's band over the `positions` of the actions, in the given `styles` or else the usual ones."""
     for name, style in (styles or set_styles(list(bands))).items():
         panel.band(positions, *bands[name], style, name, fit=fit)
     return panel
@@ -87,16 +107,23 @@ def draw_truth(panel: Panel, study: Study) -> Panel:
 
 
 def draw_data(panel: Panel, study: Study) -> Panel:
-    """The observations and, where θ* is known, the true mean reward."""
+    """Draw the observed rewards and, where θ* is known, the true mean reward."""
     return draw_truth(panel, study).points(*study.shown_observations(), "observation", "observations")
 
 
 def draw_support(panel: Panel, query: Array, maximiser: Array | None, size: float, name: str) -> Panel:
-    """In two dimensions: θ_UCB, the line that touches the set there, and an arrow along the `query` φ(a)."""
-    gap = np.full(2, np.nan)
-    point, outward = gap if maximiser is None else maximiser, query / (np.hypot(*query) or np.nan)
-    along, tip = outward[::-1] * [-1, 1], point + 0.2 * size * outward
-    barbs = tip - 0.06 * size * (outward + np.outer([0.5, -0.5], along))
-    x, y = np.vstack([point + size / 2 * np.outer([-1, 1], along), gap, point, tip, gap, barbs[0], tip, barbs[1]]).T
+    """Mark the `maximiser` θ_UCB in two dimensions, with the line that touches the set there and an arrow along φ(a).
+
+    The `query` is φ(a), and the line is `size` long. A zero query leaves only the point, and no maximiser leaves
+    nothing.
+    """
+    gap = np.full(2, np.nan)  # a line is broken at NaN
+    point = gap if maximiser is None else maximiser
+    outward = query / (np.hypot(*query) or np.nan)
+    along = outward[::-1] * [-1, 1]  # a quarter turn
+    tangent = point + size / 2 * np.outer([-1, 1], along)
+    tip = point + ARROW_LENGTH * size * outward
+    left_barb, right_barb = tip - ARROWHEAD_LENGTH * size * (outward + np.outer([0.5, -0.5], along))
+    x, y = np.vstack([tangent, gap, point, tip, gap, left_barb, tip, right_barb]).T
     panel.line(x, y, "choice", name, fit=False, showlegend=False, hoverinfo="skip")
-    return panel.points(point[0], point[1], "choice", name, fit=False, legendrank=2000)
+    return panel.points(point[0], point[1], "choice", name, fit=False, legendrank=LAST_IN_LEGEND)

@@ -27,11 +27,12 @@ class SideBySide(Scene):
         self._parts = [Finished(figure) for figure in figures]
         for figure in figures:
             _check_one_pair_of_axes(figure)
-        places = [Panel(figure.layout.title.text or "", "", "") for figure in figures]
+        empty_panels = [Panel(figure.layout.title.text or "", "", "") for figure in figures]
         alt = " ".join(part.alt for part in self._parts)
-        super().__init__(*places, alt=alt, height=max(part.height for part in self._parts))
+        super().__init__(*empty_panels, alt=alt, height=max(part.height for part in self._parts))
 
     def spec(self) -> dict[str, Any]:
+        """Lay out a scene of empty panels, and move each figure's traces, axes and marks into its own panel."""
         layout = super().spec()["layout"]
         data: list[Trace] = []
         for part, (suffix, across) in zip(self._parts, self._places(self.gap), strict=True):
@@ -46,6 +47,7 @@ class SideBySide(Scene):
 
 
 def _check_one_pair_of_axes(figure: Any) -> None:
+    """Refuse a figure that could not become one panel, because it has subplots or is not drawn on x and y axes."""
     for trace in figure.data:
         is_flat = "xaxis" in trace and "yaxis" in trace
         if not is_flat or trace.xaxis not in (None, "x") or trace.yaxis not in (None, "y"):
@@ -81,7 +83,8 @@ def _moved(part: dict[str, Any], suffix: str) -> dict[str, Any]:
         if key == "marker":  # which may name a colour axis
             moved[key] = _moved(value, suffix)
         elif key in REFERENCES and value == "paper":
-            moved[key] = f"{key.removesuffix('ref')[-1]}{suffix} domain"
+            letter = key.removesuffix("ref")[-1]  # the x of "xref" or "axref"
+            moved[key] = f"{letter}{suffix} domain"
         elif key in REFERENCES and value not in ("pixel", False):
             axis, space, rest = value.partition(" ")  # as in "x" or "x domain"
             moved[key] = axis + suffix + space + rest

@@ -1,5 +1,6 @@
 """Rounds to look at, and the actions to look at them over: the running example, or a user's own log."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,11 +18,17 @@ from mmviz.confidence.sets import ConfidenceSet
 from mmviz.confidence.summary import Summary
 from mmviz.data.diagnosis import with_constant
 
-MOST_QUERIES, MOST_POINTS = 150, 400
+MOST_QUERIES = 150  # at which the bands are computed
+MOST_POINTS = 400  # of the observations that are drawn
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
+    """All that a figure needs to know of some rounds: the data, an axis of actions to draw bands over, and labels.
+
+    With it, the same drawing code serves the running example (`of_example`) and a user's own log (`of_log`).
+    """
+
     features: Array
     rewards: Array
     played: Array
@@ -34,6 +41,7 @@ class Study:
     action_name: str = "action a"
     reward_name: str = "reward"
     names: tuple[str, ...] = ()
+    """The features' names, if they have any."""
     features_at: Callable[[float], Array] | None = None
     """The features anywhere along the action axis; None where only the `positions` have them."""
     labelled: tuple[Any, Any] = None, None
@@ -43,14 +51,14 @@ class Study:
 
     @classmethod
     def of_example(cls, rounds: example.Rounds, theta: ArrayLike = example.THETA) -> Self:
-        grid = example.ACTIONS
+        """Make a study of rounds of the running example, whose actions are angles and whose θ* is known."""
         return cls(
-            rounds.features,
-            rounds.rewards,
-            rounds.actions,
-            grid,
-            example.phi(grid),
-            np.asarray(theta, float),
+            features=rounds.features,
+            rewards=rounds.rewards,
+            played=rounds.actions,
+            positions=example.ACTIONS,
+            queries=example.phi(example.ACTIONS),
+            theta=np.asarray(theta, float),
             features_at=example.phi,
         )
 
@@ -62,18 +70,17 @@ class Study:
         feature_map: Callable[[Array], ArrayLike] | None = None,
         theta: ArrayLike | None = None,
     ) -> Self:
-        """From features (t, d), or from actions (t,) or (t, k) and the `feature_map` that takes them to features.
+        """Make a study of a user's rounds, from features (t, d), or from actions (t,) or (t, k) and a `feature_map`.
 
         A plain function is called on arrays with as many axes as `logged`. If one input varies, it is the action
         axis. If more do, the axis is the rows, in order of their least-squares fit. Give `theta` if θ* is known.
         """
-        headings = list(getattr(logged, "columns", [getattr(logged, "name", None)]))
-        # pandas numbers the columns that nobody named.
-        columns = tuple(map(str, headings)) if any(isinstance(name, str) for name in headings) else ()
+        columns = _column_names(logged)
         given = inputs.finite(logged, "features")
         raw = inputs.matrix(given[:, None] if given.ndim == 1 else given, "features", allow_empty=False)
 
         def mapped(rows: Array) -> ArrayLike:
+            """Turn rows of inputs into features, handing them to the `feature_map` in the shape that the log had."""
             actions = rows[:, 0] if given.ndim == 1 else rows
             return rows if feature_map is None else mapped_by(feature_map, actions, "feature_map")
 
@@ -84,18 +91,21 @@ class Study:
         varies = lowest < highest
 
         def features_at(position: float) -> Array:
+            """Compute the features where the one input that varies is at `position`."""
+            row = np.where(varies, position, lowest)
             # Two rows, as a map that squeezes would lose the axis of one.
-            return inputs.finite(mapped(np.where([varies, varies], position, lowest)), "feature_map's result")[0]
+            return inputs.finite(mapped(np.array([row, row])), "feature_map's result")[0]
 
-        if is_line := np.count_nonzero(varies) == 1:
+        has_one_input = np.count_nonzero(varies) == 1
+        if has_one_input:
             axis = int(varies.argmax())
-            played, axis_name = raw[:, axis].copy(), columns[axis] if columns else "action a"
+            played = raw[:, axis].copy()
+            axis_name = columns[axis] if columns else "action a"
             grid = np.linspace(lowest, highest, MOST_QUERIES)
-            positions, queries = grid[:, axis], inputs.matrix(mapped(grid), "feature_map's result", features.shape[1])
+            positions = grid[:, axis]
+            queries = inputs.matrix(mapped(grid), "feature_map's result", features.shape[1])
         else:
-            order = np.argsort(features @ Summary.of(features, values).least_squares, kind="stable")
-            ranks = np.unique(np.linspace(0, len(order) - 1, MOST_QUERIES).round().astype(int))
-            played, positions, queries = np.argsort(order).astype(float) + 1, ranks + 1.0, features[order[ranks]]
+            played, positions, queries = _axis_of_ranked_rows(features, values)
             axis_name = "logged rows, in order of fitted reward"
         reward_name = str(getattr(rewards, "name", None) or "reward")
         if theta is not None:
@@ -110,43 +120,67 @@ class Study:
             action_name=axis_name,
             reward_name=reward_name,
             names=() if feature_map else columns,
-            features_at=features_at if is_line else None,
+            features_at=features_at if has_one_input else None,
             labelled=(table, rewards),
             is_log=True,
         )
 
     @property
     def dimension(self) -> int:
+        """The number of features, d."""
         return self.features.shape[1]
 
     def __len__(self) -> int:
+        """Count the rounds."""
         return len(self.rewards)
 
     def first(self, t: int) -> Self:
+        """Return the same study with only its first `t` rounds. The axis of actions stays as it is."""
         return replace(self, features=self.features[:t], rewards=self.rewards[:t], played=self.played[:t])
 
     def at(self, action: float) -> tuple[float, Array]:
-        """The nearest place on the action axis that has features, and those features."""
+        """Return the place on the action axis that is nearest to `action` and has features, and those features."""
         if self.features_at:
             return action, self.features_at(action)
         nearest = abs(self.positions - action).argmin()
         return float(self.positions[nearest]), self.queries[nearest]
 
     def fit(self, method: Any) -> ConfidenceSet:
-        """`method.fit`, with the pass over the rows shared between methods and their settings."""
-        labels_for(method, *self.labelled)
+        """Fit a method to the rounds. The built-in methods share one `summary`, so the rows are read only once."""
+        labels_for(method, *self.labelled)  # raises if the method's labels disagree with the log's
         return fit_set(method, self.features, self.rewards, summary=self.summary)
 
     @cached_property
     def summary(self) -> Summary:
+        """The rounds' summary. The example's features are well scaled, so it is spared the slower factorisation."""
         is_well_scaled = self.theta is not None and not self.is_log
         return Summary.of(self.features, self.rewards, negligible=np.inf if is_well_scaled else 0)
 
     @cached_property
     def with_constant(self) -> Summary:
+        """The rounds' summary with a constant feature added, which the test for a missing intercept needs."""
         return with_constant(self.features, self.rewards)
 
     def shown_observations(self) -> tuple[Array, Array]:
-        """Positions and rewards, thinned evenly where there are too many to draw."""
-        stride = max(1, -(-len(self) // MOST_POINTS))
+        """Return the positions and the rewards to draw as points, thinned evenly where there are too many."""
+        stride = max(1, math.ceil(len(self) / MOST_POINTS))
         return self.played[::stride], self.rewards[::stride]
+
+
+def _column_names(logged: ArrayLike) -> tuple[str, ...]:
+    """Return the names of a DataFrame's columns or of a Series, or () if the user gave none."""
+    headings = list(getattr(logged, "columns", [getattr(logged, "name", None)]))
+    is_named = any(isinstance(name, str) for name in headings)  # pandas numbers the columns that nobody named
+    return tuple(map(str, headings)) if is_named else ()
+
+
+def _axis_of_ranked_rows(features: Array, rewards: Array) -> tuple[Array, Array, Array]:
+    """Make an action axis for a log with several inputs, by ranking its rows from 1 by their least-squares fit.
+
+    Return a study's `played`, `positions` and `queries`: each round's rank, evenly spaced ranks, and their features.
+    """
+    fitted = features @ Summary.of(features, rewards).least_squares
+    order = np.argsort(fitted, kind="stable")
+    rank_of_round = np.argsort(order)
+    shown_ranks = np.unique(np.linspace(0, len(order) - 1, MOST_QUERIES).round().astype(int))
+    return rank_of_round.astype(float) + 1, shown_ranks + 1.0, features[order[shown_ranks]]

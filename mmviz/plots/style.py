@@ -4,14 +4,29 @@ import html
 from itertools import cycle
 from typing import Any, NamedTuple
 
-INK, GREY, GRID, PAPER = "#1a1a1a", "#707070", "#e3e3e3", "#ffffff"
-BLUE, ORANGE, PURPLE, GREEN, RED, SKY = "#0072b2", "#d98c00", "#b8508a", "#009e73", "#cc2f2a", "#1fb2d1"
-BROWN, VIOLET, OLIVE = "#7a4a12", "#4b2991", "#667a00"
+INK = "#1a1a1a"
+GREY = "#707070"
+GRID = "#e3e3e3"
+PAPER = "#ffffff"
+BLUE = "#0072b2"
+ORANGE = "#d98c00"
+PURPLE = "#b8508a"
+GREEN = "#009e73"
+RED = "#cc2f2a"
+SKY = "#1fb2d1"
+BROWN = "#7a4a12"
+VIOLET = "#4b2991"
+OLIVE = "#667a00"
+
+OPACITY_STEPS = 20
+STRONGEST_TINT = 15  # in those steps
 
 
 def translucent(colour: str, opacity: float) -> str:
-    """The opacity goes in steps of 0.05, so that `DARK` can list every tint."""
-    return f"rgba({int(colour[1:3], 16)},{int(colour[3:5], 16)},{int(colour[5:7], 16)},{round(20 * opacity) / 20})"
+    """Make the colour "#rrggbb" see-through. The opacity is rounded to a step, so that `DARK` can list every tint."""
+    red, green, blue = bytes.fromhex(colour[1:7])
+    rounded = round(OPACITY_STEPS * opacity) / OPACITY_STEPS
+    return f"rgba({red},{green},{blue},{rounded})"
 
 
 DARK = {
@@ -31,13 +46,17 @@ DARK = {
 }
 """What a colour turns into under a dark theme."""
 DARK |= {  # on black, a tint must be stronger to be seen as well
-    translucent(light, step / 20): translucent(dark, (step + 1) / 20)
+    translucent(light, step / OPACITY_STEPS): translucent(dark, (step + 1) / OPACITY_STEPS)
     for light, dark in DARK.items()
-    for step in range(1, 16)
+    for step in range(1, STRONGEST_TINT + 1)
 }
 
 
 class Style(NamedTuple):
+    """How one thing looks, whether it is drawn as a line (`dash`, `width`), as markers (`symbol`, `size`) or as an
+    area.
+    """
+
     colour: str
     dash: str = "solid"
     width: float = 2.5
@@ -72,6 +91,8 @@ SERIES = [
     STYLES[name]._replace(fill=0.15) for name in ("CMM", "AMM", "OFUL", "Greedy", "Combined", "Thompson", "Bernstein")
 ]
 """Styles for things with no style of their own, in order. None has the colour of the data ellipsoid, ball or choice."""
+SPARE_DASHES = ("2px,5px", "12px,8px", "8px,2px,2px,2px,2px,2px")
+"""The patterns in which the colours of `SERIES` are used again, once they have run out."""
 MOST_TINTS = 3
 """More tints than this would run together into one grey."""
 WIDER_GAPS = {
@@ -99,18 +120,21 @@ AXIS: dict[str, Any] = {
 
 
 def styles_for(names: list[str]) -> dict[str, Style]:
-    """A method keeps its own style, and in its absence "name-UCB" has it.
+    """Choose a distinct style for each name, so that a method looks the same in every figure.
 
-    Other names take the colours left over, and then those again in other dashes. Among many names, only the solid
-    line keeps its tint.
+    A name in `STYLES` has its own style. So has "CMM-UCB", say, unless "CMM" is there too. Other names take the colours
+    left over, and then those again in other dashes. Among many names, only the solid line keeps its tint.
     """
-    keys = {name: name if name.removesuffix("-UCB") in names else name.removesuffix("-UCB") for name in names}
-    own = {name: STYLES[key] for name, key in keys.items() if key in STYLES}
+    own = {}
+    for name in names:
+        method = name.removesuffix("-UCB")
+        key = name if method in names else method
+        if key in STYLES:
+            own[name] = STYLES[key]
+    taken_colours = {style.colour for style in own.values()}
+    spare = [style for style in SERIES if style.colour not in taken_colours]
+    spare += [style._replace(dash=dash) for dash in SPARE_DASHES for style in SERIES]
     others = [name for name in names if name not in own]
-    spare = [style for style in SERIES if style.colour not in {taken.colour for taken in own.values()}]
-    spare += [
-        style._replace(dash=dash) for dash in ("2px,5px", "12px,8px", "8px,2px,2px,2px,2px,2px") for style in SERIES
-    ]
     styles = own | dict(zip(others, cycle(spare)))
     if len(names) > MOST_TINTS:
         styles |= {name: style._replace(fill=0) for name, style in styles.items() if style.dash != "solid"}
@@ -132,5 +156,5 @@ def set_styles(names: list[str]) -> dict[str, Style]:
 
 
 def plain(text: object) -> str:
-    """Users' text for a title or legend, where plotly would otherwise read tags, TeX and templates."""
+    """Escape a user's text for a title or a legend, where plotly would otherwise read tags, TeX and templates."""
     return html.escape(str(text), quote=False).replace("$", "&#36;").replace("%{", "%&#123;")

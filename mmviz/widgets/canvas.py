@@ -18,7 +18,9 @@ from mmviz.widgets.view import View
 
 HINT = "This is a saved picture. To bring it to life, choose Run ▸ Run All Cells."
 # With no kernel, the widget above the picture is only an error message. With one, style.css hides the picture.
-RULE = ".jp-OutputArea-child:not(:has(.mmviz-canvas)):has(+ .jp-OutputArea-child .mmviz-still) { display: none }"
+HIDE_DEAD_WIDGET = (
+    ".jp-OutputArea-child:not(:has(.mmviz-canvas)):has(+ .jp-OutputArea-child .mmviz-still) { display: none }"
+)
 
 
 class WidgetFeed(Feed, ipywidgets.Widget):
@@ -38,12 +40,18 @@ class WidgetFeed(Feed, ipywidgets.Widget):
 
 @cache
 def plotly_library() -> ipywidgets.Widget:
-    """One for all canvases, as it takes 5 MB. Image is the stock widget that carries bytes; it is never shown."""
+    """Make the widget that sends plotly.js to the page. All canvases share it, as it takes 5 MB.
+
+    It is an `Image` only because that is the stock widget that carries bytes. It is never shown.
+    """
     return ipywidgets.Image(value=files("plotly").joinpath("package_data/plotly.min.js").read_bytes())
 
 
 def library_id(lost: str = "") -> str:
-    """The id of plotly.js. It is sent afresh if a page has `lost` the present one, as VS Code does when it reloads."""
+    """Return the id of the widget that holds plotly.js, by which a canvas's page finds it.
+
+    A new widget is sent if the present one is closed, or if a page has `lost` it, as VS Code does when it reloads.
+    """
     if plotly_library().comm is None or plotly_library().model_id == lost:
         plotly_library().close()
         plotly_library.cache_clear()
@@ -61,7 +69,8 @@ class Canvas(anywidget.AnyWidget):
     _dark = traitlets.Dict(DARK).tag(sync=True)
 
     def __init__(self, view: View) -> None:
-        self.view, self.feed = view, WidgetFeed(frame=pack(view), library=library_id())
+        self.view = view
+        self.feed = WidgetFeed(frame=pack(view), library=library_id())
         super().__init__(_feed=self.feed.model_id)
         self.feed.on_msg(lambda _, message, buffers: self._receive(message, buffers))
 
@@ -77,24 +86,26 @@ class Canvas(anywidget.AnyWidget):
         return self
 
     def _receive(self, message: Gesture, buffers: list[memoryview]) -> None:
+        """Handle a message from the page, which has lost plotly.js or sends a picture for the saved notebook."""
         if message["kind"] == "lost":
             self.feed.library = library_id(lost=message["value"])
         elif message["kind"] == "picture":
             self._keep_picture(message["figure"], message["png"])
 
     def _keep_picture(self, figure: str, png: str) -> None:
-        """Widget state would cost 5 MB, so a saved notebook keeps the page's own drawings.
+        """Put the page's drawing in the output under the widget, where a saved notebook keeps it.
 
-        Pages show the `figure`, a data URL. An export to LaTeX or PDF cannot, and takes the `png`, readout and all.
+        Saving the widget's state instead would cost 5 MB. Pages show the `figure`, a data URL. An export to LaTeX or
+        PDF cannot, and takes the `png`, readout and all.
         """
         tag = f'<img src="{html.escape(figure)}" alt="{html.escape(self.view.scene.alt)}">'
-        parts = f"<style>{RULE}</style><p><i>{HINT}</i></p>{tag}{self.view.readout()}"
+        parts = f"<style>{HIDE_DEAD_WIDGET}</style><p><i>{HINT}</i></p>{tag}{self.view.readout()}"
         classes = f"mmviz-still mmviz-of-{self.feed.model_id} tex2jax_ignore mathjax_ignore"
         output = {"text/html": f'<div class="{classes}">{parts}</div>', "image/png": png}
         IPython.display.update_display(output, display_id=self.feed.model_id, raw=True)
 
     def _ipython_display_(self) -> None:
-        """The live widget, and under it a second output that shows a picture of it when there is no kernel."""
+        """Display the live widget, and under it a second output that shows a picture of it when there is no kernel."""
         data, metadata = self._repr_mimebundle_() or ({}, {})
         self.feed.displays += 1
         self.feed.scroll = self.feed.scroll or "if run alone"

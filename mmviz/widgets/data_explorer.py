@@ -24,9 +24,10 @@ EXAMPLE_ROUNDS = 100
 
 
 class DataExplorer(Explorer):
-    """Give `features` (t, d) and `rewards` (t,), or actions in place of features along with their `feature_map`.
+    """An explorer that shows a built-in example, unless it is given a user's own rounds.
 
-    They become the `log`, which is None in the example. A subclass asks `study` for the rounds to draw.
+    Give `features` (t, d) and `rewards` (t,), or actions in place of features along with their `feature_map`. They
+    become the `log`, which is None in the example. A subclass asks `study` for the rounds to draw.
     """
 
     log: Study | None = None
@@ -49,66 +50,73 @@ class DataExplorer(Explorer):
             self.log = Study.of_log(features, rewards, feature_map, self._given_theta)  # type: ignore[arg-type]  # it refuses a None
         self.presets = self.example_only(self.presets)  # type: ignore[misc]
         self._row_labels: Any = getattr(features, "axes", [None])[0]  # as pandas has them now
-        self._first = lru_cache(1)(Study.first)  # a study keeps its factorisation
+        self._first_rounds = lru_cache(1)(Study.first)  # so that its summary is made again only when t moves
         super().__init__(**state)
 
     def example(self, state: State) -> Study:
-        """The built-in rounds: by default, the running example."""
+        """Make the built-in rounds for this `state`. A subclass may replace these, which are the running example's."""
         return Study.of_example(example.rounds(state.t, getattr(state, "seed", 0)))
 
     def study(self, state: State) -> Study:
-        """The first `state.t` rounds."""
-        return self._first(self.log, state.t) if self.log else self.example(state)
+        """Return the rounds to draw: the first `state.t` of the user's log, or else the example's."""
+        return self._first_rounds(self.log, state.t) if self.log else self.example(state)
 
     def assumptions(self, *names: str, **example_values: Any) -> dict[str, Control]:
-        """`assumption_controls`. The example starts at the `example_values`.
+        """Make the sliders of `assumption_controls` with these `names`. The example starts at the `example_values`.
 
         On a log, σ and B have no value until the user gives them: any guess from the rewards would void the guarantee.
         """
-        if not (log := self.log):
+        log = self.log
+        if not log:
             return assumption_controls(*names, **example_values)
         made = assumption_controls(*names, sigma=None, B=None, c=None)
         if "c" in made:
-            made["c"].follow(lambda state: state.B and state.B**2 / log.dimension, "c_tied")
+            made["c"].follow(lambda state: None if state.B is None else state.B**2 / log.dimension, "c_tied")
             made["c_tied"] = switch("tie c to B²/d", True, "The library's default")
         return made
 
     def round_control(self, value: int = 8) -> Slider:
-        """The round t, which in the example starts at `value`. A log starts whole."""
+        """Make the slider for the round t. In the example it starts at `value`, and on a log at the last round."""
         most = len(self.log) if self.log else EXAMPLE_ROUNDS
         return counter("round t", most if self.log else value, 0, most, "How many rounds the learner has seen")
 
     def action_control(self, value: float, tip: str) -> Slider:
-        """A place on the action axis, which in the example starts at `value`."""
+        """Make the slider that picks a place on the action axis. In the example it starts at `value`."""
         if not self.log:
             return slider("action a", value, -3.14, 3.14, tip, valid=None)
         low, high = self.log.positions[[0, -1]]
         # Where only some rows have bounds, a shorter step than theirs would often change nothing.
         step = 0 if self.log.features_at else float(np.diff(self.log.positions).max(initial=1))
-        return slider("action", high, low, high + (high == low), tip, step, valid=None)
+        track_end = high if high > low else low + 1  # a track needs some length, even if there is only one action
+        return slider("action", value=high, low=low, high=track_end, tip=tip, step=step, valid=None)
 
     def example_only(self, entries: dict[str, Any]) -> dict[str, Any]:
-        """Controls, buttons or presets that a log has no use for."""
+        """Pass on controls, buttons or presets in the example, and drop them on a log, which has no use for them."""
         return {} if self.log else entries
 
     def refutation(self, state: State, study: Study) -> dict[str, str]:
-        """Why a user's rounds contradict the assumptions, if they do."""
+        """Say which assumption a user's rounds contradict and why, as a name and a message. It is empty if none is."""
         return refutation(study.summary, study.with_constant, state.sigma, state.B, study.names)
 
     def _missing(self) -> list[str]:
+        """List those of "sigma" and "B" that this explorer needs and the user has yet to give."""
         return [name for name in self.how_to_choose if getattr(self.state, name, 0) is None]
 
     def _view(self) -> View:
+        """Draw as the subclass says, but show no bounds until σ and B are given, and warn if a log refutes them."""
         if self._missing():
             return self._data_alone()
         view = super()._view()
-        if self.log and (causes := self.refutation(self.state, self.study(self.state))):
-            view.scene.banner = "The data contradict σ, B or the model. Do not trust these bounds."
-            return view._replace(notes=(), warnings=[*causes.values(), *view.warnings[:1]])
-        return view
+        causes = self.refutation(self.state, self.study(self.state)) if self.log else {}
+        if not causes:
+            return view
+        view.scene.banner = "The data contradict σ, B or the model. Do not trust these bounds."
+        return view._replace(notes=(), warnings=[*causes.values(), *view.warnings[:1]])
 
     def _data_alone(self) -> View:
-        study, wanted = self.study(self.state), [self.controls[name].description for name in self._missing()]
+        """Draw the logged rewards with no bounds, over a request for σ and B and advice on how to choose them."""
+        study = self.study(self.state)
+        wanted = [self.controls[name].description for name in self._missing()]
         panel = sets.draw_data(sets.action_panel(study, "Your rounds"), study)
         alt = "The logged rewards against the action. There are no bounds, because σ and B have not both been given."
         ask = (

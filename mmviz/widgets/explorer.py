@@ -18,7 +18,10 @@ from mmviz.widgets.view import View, as_view
 State = SimpleNamespace
 """The controls' values, by attribute."""
 Action = Callable[[], object]
-FIGURE = ""  # where an error goes that no control caused
+"""What a button does."""
+FIGURE = ""
+"""The page shows an error at the control that caused it, or with this in place of a control's name, at the figure."""
+SWEEP_FRAMES = 61
 
 
 class Explorer(Canvas):
@@ -53,11 +56,13 @@ class Explorer(Canvas):
     def __init__(self, **state: Any) -> None:
         self.error: Exception | None = None
         """The error that the page is showing, if any."""
-        self._maker, self._written = written_call(self, state)
-        self._error_at, self._is_stale, self._held = FIGURE, False, True
+        self._called_as, self._written_arguments = written_call(self, state)
+        self._error_at = FIGURE
+        self._is_stale = False  # whether the last redraw failed, so that the picture is of an earlier state
+        self._is_changing = True  # while it is, moving a control redraws nothing
         self._install_controls(state)
         super().__init__(self._view())
-        self._held = False
+        self._is_changing = False
         self.feed.panel = self._describe_panel()
 
     def make_controls(self) -> dict[str, Any]:
@@ -87,7 +92,7 @@ class Explorer(Canvas):
         raise NotImplementedError(f"{type(self).__name__} must define draw(self, state)")
 
     def buttons(self) -> dict[str, Action]:
-        """The buttons beside the presets and Reset. By default, an explorer with a `seed` can draw afresh.
+        """Make the buttons beside the presets and Reset. By default, an explorer with a `seed` can draw afresh.
 
         Returns
         -------
@@ -120,18 +125,20 @@ class Explorer(Canvas):
         **values
             Values for any of the `controls`, kept exactly.
         """
-        if unknown := values.keys() - self.controls.keys():
+        unknown = values.keys() - self.controls.keys()
+        if unknown:
             known = ", ".join(self.controls)
             raise TypeError(f"{type(self).__name__} has no control {unknown.pop()!r}; it has {known}")
-        with self._holding():
+        with self._as_one_change():
             try:
-                self._assign(self._untying(values))
+                self._assign(self._with_ties_off(values))
             except (TypeError, ValueError):
-                self._assign(self._accepted)
+                self._assign(self._last_valid)
                 raise
-            self._accepted: dict[str, Any] = vars(self.state)
+            self._last_valid: dict[str, Any] = vars(self.state)
             # A control that opened with no value goes back to the first that it was given.
-            self._opening: dict[str, Any] = self._accepted | {k: v for k, v in self._opening.items() if v is not None}
+            known_at_opening = {name: value for name, value in self._opening_values.items() if value is not None}
+            self._opening_values: dict[str, Any] = self._last_valid | known_at_opening
 
     def reset(self, **values: Any) -> None:
         """Go back to the view that the explorer opened with.
@@ -141,7 +148,7 @@ class Explorer(Canvas):
         **values
             Values that are to differ from that view's.
         """
-        self.set(**self._opening | self._untying(values))
+        self.set(**self._opening_values | self._with_ties_off(values))
         self.feed.resets += 1
 
     def show_preset(self, label: str) -> None:
@@ -152,14 +159,14 @@ class Explorer(Canvas):
         label : str
             One of the `presets`.
         """
-        self.set(**self._defaults | self._untying(self.presets[label]))
+        self.set(**self._defaults | self._with_ties_off(self.presets[label]))
 
     def reseed(self) -> None:
         """Draw afresh, in an explorer that has a `seed`."""
         self.set(seed=self.state.seed + 1)
 
     def figure(self) -> Any:
-        """The present view, under its warnings.
+        """Make a plotly figure of the present view, with its warnings written above it.
 
         Returns
         -------
@@ -168,21 +175,20 @@ class Explorer(Canvas):
         return export.with_warnings([self._view()])[0]
 
     def code(self) -> str:
-        """The line of Python that recreates the present state.
+        """Write the line of Python that recreates the present state.
 
         Returns
         -------
         str
             The call that made this explorer, with the values of the controls that are not at their defaults.
         """
-        values, defaults = vars(self.state), dict(self._defaults)
-        for name, control in self.controls.items():
-            if control.formula:  # naming its value is what unties a control
-                defaults[name] = values[name] if values.pop(control.tie) else None
-        changed = [f"{name}={self.controls[name].literal()!r}" for name in values if values[name] != defaults[name]]
-        is_ours = type(self).__module__.startswith("mmviz.")
-        maker = (self.called or f"mv.explorers.{type(self).__name__}") if is_ours else self._maker
-        return f"{maker}({', '.join(filter(None, [*self._written.values(), *changed]))})"
+        arguments = [text for text in self._written_arguments.values() if text]
+        arguments += [f"{name}={self.controls[name].literal()!r}" for name in self._changed_controls()]
+        if type(self).__module__.startswith("mmviz."):
+            function = self.called or f"mv.explorers.{type(self).__name__}"
+        else:
+            function = self._called_as
+        return f"{function}({', '.join(arguments)})"
 
     def save(self, path: str | Path) -> None:
         """Write the view as a picture. This needs the `images` extra and Chrome; the buttons on the page do not.
@@ -209,111 +215,153 @@ class Explorer(Canvas):
         control = self.controls.get(name)
         if not isinstance(control, Slider) or control.value is None:
             raise ValueError(f"name must be one of this explorer's sliders, with a value, not {name!r}")
-        values = control.spread(61) if values is None else values
+        values = control.spread(SWEEP_FRAMES) if values is None else values
         export.check_sweep(path, values)
-        before, views = vars(self.state), []
-        with self._holding():
+        before = vars(self.state)
+        views = []
+        with self._as_one_change():
             try:
                 # The axes are the present ones. In a sweep of time they are the last, as the first sets dwarf the rest.
-                for value in [max(values) if name == "t" else None, *values]:
-                    self.set(**{} if value is None else {name: value})
+                if name == "t":
+                    self.set(t=max(values))
+                view_for_axes = self._view()
+                for value in values:
+                    self.set(**{name: value})
                     views.append(self._view())
             finally:
                 self.set(**before)
-        write_file(path, export.animation(views[1:], views[0], control.description, values))
+        write_file(path, export.animation(views, view_for_axes, control.description, values))
+
+    def _changed_controls(self) -> list[str]:
+        """List the controls that a call must name in order to recreate the present state."""
+        values = vars(self.state)
+        defaults = dict(self._defaults)
+        for name, control in self.controls.items():
+            if control.formula:
+                # Naming a control is what unties it. So it is named just when it is untied, and its switch never is.
+                is_tied = values.pop(control.tie)
+                defaults[name] = values[name] if is_tied else None
+        return [name for name in values if values[name] != defaults[name]]
 
     def _install_controls(self, state: dict[str, Any]) -> None:
+        """Make fresh controls, note their defaults, and move them to `state`, which becomes what Reset goes back to."""
         self.controls = self.make_controls()
         for name, control in self.controls.items():
             if not isinstance(control, Control):
                 raise TypeError(f"the control {name!r} must come from mv.controls, not be a {type(control).__name__}")
             control.name = name
-            control.observe(self._assigned, "value")
-        self._defaults = self._accepted = vars(self.state)
-        self._opening = {}
+            control.observe(self._on_assignment, "value")
+        self._defaults = vars(self.state)
+        self._last_valid = self._defaults
+        self._opening_values = {}
         self.set(**state)
 
-    def _untying(self, values: dict[str, Any]) -> dict[str, Any]:
+    def _with_ties_off(self, values: dict[str, Any]) -> dict[str, Any]:
+        """Add to `values` the switches to turn off, so that a control set by hand stops following its formula."""
         ties = [control.tie for name, control in self.controls.items() if control.tie and name in values]
         return dict.fromkeys(ties, False) | values
 
     def _assign(self, values: dict[str, Any]) -> None:
+        """Give the controls these `values`, and then update those that follow a formula."""
         for name, control in self.controls.items():
             if name in values:
                 control.value = values[name]
         followers = [control for control in self.controls.values() if control.tie]
-        for control in followers * len(followers):  # one may follow another that comes after it
-            if self.controls[control.tie].value or control.value is None:  # even untied, it needs a first value
-                control.value = control.formula(self.state)
+        # One may follow another that comes after it. A pass for each follower settles the longest such chain.
+        for _ in range(len(followers)):
+            for control in followers:
+                is_tied = self.controls[control.tie].value
+                if is_tied or control.value is None:  # even untied, it needs a first value
+                    control.value = control.formula(self.state)
 
-    def _assigned(self, change: Any) -> None:
-        if not self._held:
+    def _on_assignment(self, change: Any) -> None:
+        """Treat a direct assignment to a control's `value` as a call of `set`, so that the figure follows."""
+        if not self._is_changing:
             self.set(**{change.owner.name: change.new})
 
     @contextmanager
-    def _holding(self) -> Iterator[None]:
-        """Changes inside reach the page as one, and only if they succeed."""
-        was_held, self._held = self._held, True
+    def _as_one_change(self) -> Iterator[None]:
+        """Put off redrawing until the block ends, and then redraw once, unless it failed or is inside another such."""
+        was_changing = self._is_changing
+        self._is_changing = True
         try:
             yield
         finally:
-            self._held = was_held
-        if not was_held:
+            self._is_changing = was_changing
+        if not was_changing:
             with self.feed.hold_sync():
                 self.error = None
                 self._repaint()
 
     def _view(self) -> View:
+        """Call `draw` on the present state, and return the result as a `View`."""
         return as_view(self.draw(self.state))
 
     def _repaint(self) -> None:
+        """Send the page a new picture and the controls' values. If drawing fails, keep the old picture and say why."""
         try:
             view = self._view()
-            self.feed.frame, self.view, self._is_stale = pack(view), view, False
+            self.feed.frame = pack(view)
+            self.view = view
+            self._is_stale = False
         except Exception as error:
-            self.error, self._error_at, self._is_stale = error, FIGURE, True
+            self.error = error
+            self._error_at = FIGURE
+            self._is_stale = True
         finally:
             self.feed.panel = self._describe_panel()
 
     def _actions(self) -> dict[str, Action]:
+        """Map the label of every button to what it does: the presets, then the subclass's `buttons`, then Reset."""
         presets = {label: partial(self.show_preset, label) for label in self.presets}
         return presets | self.buttons() | {"Reset": self.reset}
 
     def _describe_panel(self) -> dict[str, Any]:
+        """Describe for the page all that surrounds the picture: the buttons, the controls, any error, and the code."""
         described = []
         for name, control in self.controls.items():
             if control.kind:
                 described.append(control.describe() | {"playable": name == self.playable})
             if control.formula and self.controls[control.tie].value and control.value:
                 described[-1]["text"] = f"{control.value:.4g}"  # nobody typed its sixteen digits
+        buttons = [{"label": label, "kind": "preset" if label in self.presets else ""} for label in self._actions()]
         return {
-            "buttons": [{"label": label, "kind": "preset" * (label in self.presets)} for label in self._actions()],
+            "buttons": buttons,
             "controls": described,
-            "error": self.error and {"at": self._error_at, "text": explained(self.error)},
+            "error": {"at": self._error_at, "text": explained(self.error)} if self.error else None,
             "stale": self._is_stale,
             "code": self.code(),
             "needs": "Run it in a notebook, after “import mmviz as mv”.",
         }
 
     def _receive(self, message: Gesture, buffers: list[memoryview]) -> None:
+        """Act on a gesture from the page, acknowledge it, and show any error that it causes where it was made.
+
+        A message with no serial number is not a gesture, and is left to the canvas.
+        """
         if "serial" not in message:
             return super()._receive(message, buffers)
         with self.feed.hold_sync():
             self.feed.answered = message["serial"]
-            self.error = earlier = self.error if self._is_stale else None
+            # An error in drawing stays for as long as the picture is stale. Any other goes with the next gesture.
+            standing_error = self.error if self._is_stale else None
+            self.error = standing_error
             try:
                 self._act(message | {"bytes": b"".join(buffers)})
             except Exception as error:  # in a widget's callback it would otherwise reach only the log
                 self.error = error
-            # Under a button, a message would cover the controls that it asks for.
-            place = FIGURE if message["kind"] in ("press", "file") else message["name"]
-            self._error_at = self._error_at if self.error is earlier else place
+            if self.error is not standing_error:
+                # Under a button, a message would cover the controls that it asks for.
+                self._error_at = FIGURE if message["kind"] in ("press", "file") else message["name"]
             self.feed.panel = self._describe_panel()
 
     def _act(self, gesture: Gesture) -> None:
-        kind, name = gesture["kind"], gesture["name"]
+        """Do what a gesture asks: press a button, point at the figure, or move a control."""
+        kind = gesture["kind"]
+        name = gesture["name"]
         if kind == "press":
-            if action := self._actions().get(name):  # a double-click's first half may have taken the button away
+            action = self._actions().get(name)
+            if action:  # a double-click's first half may have taken the button away
                 action()
         elif kind in ("click", "drag"):
             self.point(gesture["target"], gesture["x"], gesture["y"])

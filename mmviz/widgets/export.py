@@ -15,8 +15,11 @@ from mmviz.widgets.view import View
 
 MOST_FRAMES = 500
 MOST_WIDENING = 2.5
+"""An animation's axis is widened to span all its frames, but not if that makes it more than this many times as long."""
+PNG_SCALE = 2  # pixels in the file for each on the screen, so that it stays sharp on a slide
 PICTURE_FORMATS = ("svg", "png", "pdf", "jpg", "jpeg", "webp")
-LETTERS, LINE_HEIGHT = 95, 19  # a line of warnings must fit plotly's default 700 pixels
+LINE_LETTERS = 95  # a line of warnings must fit plotly's default 700 pixels
+LINE_HEIGHT = 19
 WARNING = ABOVE | {"x": 0, "y": 1, "xanchor": "left", "align": "left", "font": {"size": 14, "color": RED}}
 
 # plotly's own player merges each frame into the one before. This one draws each frame whole, so nothing lingers.
@@ -68,14 +71,17 @@ show(0);
 
 
 def with_warnings(views: Sequence[View]) -> list[Any]:
-    """Each view as a plotly figure, under its warnings. All leave the room on top that the longest of these needs."""
+    """Make a plotly figure of each view, with its warnings written on top, so that a saved picture carries them.
+
+    All get the top margin that the longest warning needs, so that the axes stay put from frame to frame.
+    """
     figures = [view.scene.figure() for view in views]
-    wrapped = [[plain(line) for text in view.warnings for line in textwrap.wrap(text, LETTERS)] for view in views]
+    wrapped = [[plain(line) for text in view.warnings for line in textwrap.wrap(text, LINE_LETTERS)] for view in views]
     top = max(figure.layout.margin.t for figure in figures)
-    room = LINE_HEIGHT * max(map(len, wrapped))
+    warnings_height = LINE_HEIGHT * max(map(len, wrapped))
     for figure, lines in zip(figures, wrapped, strict=True):
-        figure.layout.margin.t = top + room
-        figure.layout.height += room
+        figure.layout.margin.t = top + warnings_height
+        figure.layout.height += warnings_height
         if lines:
             figure.layout.annotations += (WARNING | {"text": "<br>".join(lines), "yshift": top - 2},)
     return figures
@@ -95,7 +101,8 @@ def save_picture(figure: Any, path: str | Path) -> None:
             'saving a picture from Python needs kaleido 1.1 or later: pip install "kaleido>=1.1". The buttons under '
             "“Save or share this view” need nothing"
         ) from error
-    options = {"format": kind, "width": WIDTH, "height": figure.layout.height, "scale": 2 if kind == "png" else 1}
+    scale = PNG_SCALE if kind == "png" else 1
+    options = {"format": kind, "width": WIDTH, "height": figure.layout.height, "scale": scale}
     write_file(path, calc_fig_sync(figure.to_dict(), opts=options))
 
 
@@ -110,7 +117,8 @@ def check_sweep(path: str | Path, values: Sequence[float]) -> None:
 def animation(views: Sequence[View], model: View, label: str, values: Sequence[float]) -> str:
     """Make a page, plotly.js included, that plays the `views`: one for each of the `values` of the slider `label`.
 
-    The course's own scenes play on the axes of the `model`. A user's figures keep the axes that she gave each.
+    The course's own scenes play on fixed axes, taken from the view `model`, which is not itself played. A user's
+    figures keep the axes that she gave each.
     """
     from plotly.io.json import to_json_plotly
     from plotly.offline import get_plotlyjs
@@ -139,7 +147,9 @@ def _hold_axis(name: str, model_axis: dict[str, Any], layouts: list[dict[str, An
     alike = [layout for layout in layouts if layout.get(name, {}).get("title") == model_axis["title"]]
     start, end = model_axis["range"]
     ends = [start, end, *(one for layout in alike for one in layout[name]["range"])]
-    if max(ends) - min(ends) <= MOST_WIDENING * abs(end - start):
-        model_axis = model_axis | {"range": sorted([min(ends), max(ends)], reverse=bool(end < start))}
+    lowest, highest = min(ends), max(ends)
+    if highest - lowest <= MOST_WIDENING * abs(end - start):
+        is_reversed = end < start
+        model_axis = model_axis | {"range": [highest, lowest] if is_reversed else [lowest, highest]}
     for layout in alike:
         layout[name] = model_axis | {"domain": layout[name]["domain"]}

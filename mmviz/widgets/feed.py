@@ -33,11 +33,13 @@ def pack(view: View) -> dict[str, Any]:
     arrays = []
 
     def set_aside(value: Any) -> Any:
+        """Stand in for a NumPy value in the JSON. An array of floats goes to the buffer, and leaves its index here."""
         if value.ndim == 0 or value.dtype.kind != "f":
             return value.tolist()
         arrays.append(value)
         return {"$array": len(arrays) - 1}
 
+    # The ranges travel apart, so that an axis can move while the skeleton stays the same.
     axes = {name: axis for name, axis in spec["layout"].items() if name.startswith(("xaxis", "yaxis"))}
     ranges = {name: axis.pop("range") for name, axis in axes.items() if "range" in axis}
     skeleton = json.dumps(spec | {"stacked": view.scene.stacked()}, default=set_aside, allow_nan=False)

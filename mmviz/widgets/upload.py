@@ -16,11 +16,12 @@ class LogForm:
     """The questions to answer about one file before it can be shown. Any `answers` are filled in already."""
 
     def __init__(self, name: str, content: bytes, **answers: Any) -> None:
-        self.name, self.content = name, content
+        self.name = name
+        self.content = content
         self._headers, likeliest = header_choices(content)
-        self._ask({"header_line": likeliest} | answers)
+        self._make_fields({"header_line": likeliest} | answers)
 
-    def _ask(self, answers: dict[str, Any]) -> None:
+    def _make_fields(self, answers: dict[str, Any]) -> None:
         """Make the fields for the chosen header line. Chosen columns stay chosen if that line names them."""
         lines = [(_line_label(line, cells), line) for line, cells in self._headers.items()]
         columns = column_names(self._headers[answers["header_line"]])
@@ -33,8 +34,8 @@ class LogForm:
             "features": controls.Choice("features", columns, "Select none to use every other column", several=True),
             "intercept": controls.switch("add an intercept"),
             "decimal": controls.choice("decimal", [("not set", None), ("“.” as in 1.5", "."), ("“,” as in 1,5", ",")]),
-            "sigma": controls.Control("text", "σ", "", "noise level"),
-            "B": controls.Control("text", "B", "", "bound on ‖θ*‖"),
+            "sigma": controls.Control("text", "σ", value="", tip="noise level"),
+            "B": controls.Control("text", "B", value="", tip="bound on ‖θ*‖"),
         }
         for field_name, field in self.fields.items():
             field.name = field_name
@@ -45,61 +46,87 @@ class LogForm:
         field = self.fields[gesture["name"]]
         field.value = field.read(gesture)
         if field.name == "header_line":
-            self._ask(self.answers)
+            self._make_fields(self.answers)
 
     @property
     def answers(self) -> dict[str, Any]:
+        """What each field holds at present, by its name."""
         return {name: field.value for name, field in self.fields.items()}
 
     def read(self) -> tuple[Study, str, dict[str, float]]:
-        """The rounds, how a line of Python names them, and those of σ and B that were given."""
+        """Read the file as the answers say.
+
+        Return its rounds, the Python that would read them again (for `Explorer.code`), and those of σ and B that were
+        typed.
+        """
         values = self.answers
         values["features"] = list(values["features"])
-        given = {name: controls.number(text) for name in ("sigma", "B") if (text := values.pop(name).strip())}
+        given = {}
+        for name in ("sigma", "B"):
+            text = values.pop(name).strip()
+            if text:
+                given[name] = controls.number(text)
         if values["reward"] is None:
             raise ValueError("choose the column that holds the reward")
-        options = {name: value for name, value in values.items() if value}
-        call = f"*mv.read_log({self.name!r}, {', '.join(f'{name}={value!r}' for name, value in options.items())})"
-        return Study.of_log(*parse_log(self.content, **options)), call, given
+        options = {name: value for name, value in values.items() if value}  # the others keep their defaults
+        features, rewards = parse_log(self.content, **options)
+        keywords = ", ".join(f"{name}={value!r}" for name, value in options.items())
+        return Study.of_log(features, rewards), f"*mv.read_log({self.name!r}, {keywords})", given
 
 
 def _line_label(line: int, cells: list[str]) -> str:
+    """Show a line of the file as an entry in the list of possible headers, cut short if it is long."""
     text = " | ".join(cells)
     return f"line {line}: {text}" if len(text) <= LINE_LETTERS else f"line {line}: {text[:LINE_LETTERS]}…"
 
 
 class UploadExplorer(DataExplorer):
+    """A data explorer with an Upload button. A file that arrives opens a `LogForm` in place of the controls."""
+
     form: LogForm | None = None
-    """The one that is open."""
+    """The form that is open, if any."""
     _submitted: LogForm | None = None
-    """The one whose rounds are on show."""
+    """The form whose rounds are on show, if any."""
     _pieces: tuple[bytes, ...] = ()
+    """What has arrived so far of a file that is being uploaded."""
 
     def _load(self, log: Study | None = None, call: str = "", **state: Any) -> None:
-        """Show other rounds under fresh controls. If they cannot be shown, the earlier ones stay."""
+        """Show a `log`, or with None the example, under fresh controls. If that fails, the earlier rounds stay.
+
+        `call` is the Python that reads the log, for `code` to quote.
+        """
         before = dict(vars(self))
-        with self._holding():
+        with self._as_one_change():
             try:
-                self.log, self._row_labels, self.presets = log, None, {} if log else type(self).presets  # type: ignore[misc]
+                self.log = log
+                self._row_labels = None
+                self.presets = {} if log else type(self).presets  # type: ignore[misc]
                 self._install_controls(state)
-                self._view()
+                self._view()  # a trial, while a failure can still be undone
             except Exception:
                 self.__dict__.update(before)
                 raise
-            self.form, self._submitted = None, self.form
+            self._submitted = self.form
+            self.form = None
             rounds = {"": call, "features": "", "rewards": "", "feature_map": "", "theta": ""}
-            self._written = rounds | self._written | rounds  # first in the line of code, in place of the call's own
+            others = {keyword: text for keyword, text in self._written_arguments.items() if keyword not in rounds}
+            # These rounds come first in the line of code, in place of any that the explorer was made with.
+            self._written_arguments = rounds | others
 
     def _actions(self) -> dict[str, Action]:
-        if form := self.form:
-            return {"Show bounds": lambda: self._submit(form), "Cancel": lambda: setattr(self, "form", None)}
-        last = self._submitted
-        again = (
-            {"Columns and intercept…": lambda: self._reopen(last), "Back to the example": self._load} if last else {}
-        )
-        return super()._actions() | again
+        """Offer only the form's buttons while it is open. After an upload, add ways back to it and to the example."""
+        form = self.form
+        if form:
+            return {"Show bounds": lambda: self._submit(form), "Cancel": self._close_form}
+        actions = super()._actions()
+        submitted = self._submitted
+        if submitted:
+            actions["Columns and intercept…"] = lambda: self._reopen(submitted)
+            actions["Back to the example"] = self._load
+        return actions
 
     def _describe_panel(self) -> dict[str, Any]:
+        """Add the Upload button to the panel. While a form is open, show its fields in place of the controls."""
         panel = super()._describe_panel()
         if self._submitted:
             panel["needs"] += (
@@ -109,7 +136,8 @@ class UploadExplorer(DataExplorer):
         panel["buttons"].append({"label": "Upload a log…", "kind": "upload", "most": MOST_BYTES})
         if self.form:
             panel["controls"] = [field.describe() for field in self.form.fields.values()]
-            panel["buttons"][0]["kind"] = "preset"
+            show_bounds = panel["buttons"][0]
+            show_bounds["kind"] = "preset"  # which makes it stand out
             panel["heading"] = (
                 f"{self.form.name}: check the header's line, and choose the reward. Select features with Ctrl or ⌘, or "
                 "none to use every other column. σ and B can wait until you see how to choose them."
@@ -117,7 +145,9 @@ class UploadExplorer(DataExplorer):
         return panel
 
     def _act(self, gesture: controls.Gesture) -> None:
-        if not (file := gesture.get("file") or (self.form and self.form.name)):
+        """Take the pieces of a file and the answers to its form as well, and put the file's name before any error."""
+        file = gesture.get("file") or (self.form.name if self.form else "")
+        if not file:
             return super()._act(gesture)
         try:
             if gesture["kind"] == "file":
@@ -132,26 +162,35 @@ class UploadExplorer(DataExplorer):
             raise ValueError(f"{file}: run “import {error.name}” in a cell first, which fetches it") from error
 
     def _take_piece(self, piece: controls.Gesture) -> None:
-        """A file comes in pieces, because Jupyter drops a message of over 10 MB."""
+        """Collect one piece of a file, and open its form after the last. Jupyter would drop a message of over 10 MB."""
         check_size(piece["size"])
         self._pieces = (*self._pieces, piece["bytes"]) if piece["start"] else (piece["bytes"],)
         if piece["start"] + len(piece["bytes"]) >= piece["size"]:
-            content, self._pieces = b"".join(self._pieces), ()
+            content = b"".join(self._pieces)
+            self._pieces = ()
             if len(content) != piece["size"]:
                 raise ValueError(f"not all of it arrived ({piece.get('failure', 'a piece was lost')}); upload it again")
             self.form = LogForm(piece["file"], content)
 
     def _submit(self, form: LogForm) -> None:
+        """Read the file as its form says, and show its rounds."""
         log, call, given = form.read()
         self._load(log, call, **given, **self._settings_to_keep(len(log)))
+
+    def _close_form(self) -> None:
+        """Put the form away unread, which brings back the controls."""
+        self.form = None
 
     def _settings_to_keep(self, rounds: int) -> dict[str, Any]:
         """Collect those of δ, c, α and t that she has set herself, to carry over to a log of so many `rounds`."""
         kept = {}
         for name in ("delta", "c", "alpha"):
             control = self.controls[name]
-            is_hers = not self.controls[control.tie].value if control.tie else control.value != self._defaults[name]
-            if is_hers and control.value is not None:
+            if control.tie:
+                was_set_by_hand = not self.controls[control.tie].value
+            else:
+                was_set_by_hand = control.value != self._defaults[name]
+            if was_set_by_hand and control.value is not None:
                 kept[name] = control.value
         # The example's t is not kept: its presets and clicks move it too, and it would cut her log to a few rounds.
         if self.log and self.state.t < min(len(self.log), rounds):
@@ -159,5 +198,6 @@ class UploadExplorer(DataExplorer):
         return kept
 
     def _reopen(self, form: LogForm) -> None:
+        """Open a form again with its earlier answers, and with σ and B as the sliders now stand."""
         settings = {name: str(getattr(self.state, name) or "") for name in ("sigma", "B")}
         self.form = LogForm(form.name, form.content, **form.answers | settings)

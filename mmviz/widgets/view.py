@@ -9,6 +9,10 @@ import numpy as np
 from mmviz.plots.scene import Finished, Scene
 from mmviz.plots.side_by_side import SideBySide
 
+# A number whose size lies between these is shown to the unit. Any other is shown to three digits.
+LEAST_WHOLE = 100
+MOST_WHOLE = 1e6
+
 
 class View(NamedTuple):
     """A picture with a readout under it, for an explorer's `draw` to return. The readout is text, never markup.
@@ -34,24 +38,24 @@ class View(NamedTuple):
     warnings: Sequence[str] = ()
 
     def cells(self) -> list[list[str]]:
-        """The table as HTML, a cell at a time, under its heading.
+        """Write each cell of the table as HTML, row by row, starting with the headings.
 
         Returns
         -------
         list of list of str
         """
-        heading = list({key: None for row in self.table for key in row})
+        heading = list(dict.fromkeys(key for row in self.table for key in row))  # every key once, in order
         rows: list[list[Any]] = [heading, *([row.get(key, np.nan) for key in heading] for row in self.table)]
         return [[cell(value) for value in row] for row in rows if row]
 
     def readout(self) -> str:
-        """The table, the warnings and the notes as HTML.
+        """Write the table, the warnings and the notes as HTML, to stand under the picture.
 
         Returns
         -------
         str
         """
-        if not all(isinstance(part, list | tuple) for part in self[1:]):
+        if not all(isinstance(part, list | tuple) for part in (self.table, self.notes, self.warnings)):
             raise TypeError('table, notes and warnings must each be a list; for a DataFrame, use .to_dict("records")')
         rows = ("<tr>" + "".join(f"<td>{text}</td>" for text in row) + "</tr>" for row in self.cells())
         table = f"<table>{''.join(rows)}</table>" if self.table else ""
@@ -72,13 +76,17 @@ def as_view(drawn: Any) -> View:
 
 
 def paragraphs(texts: Sequence[str], kind: str) -> str:
+    """Write each text as an HTML paragraph, escaped, and styled as its `kind`: "note" or "warning"."""
     return "".join(f'<p class="mmviz-{kind}">{html.escape(text)}</p>' for text in texts)
 
 
 def cell(value: object) -> str:
+    """Write one value of the table as HTML: a truth value as yes or no, a number rounded, and NaN as a dash."""
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "<b>no</b>"
     if isinstance(value, float | np.floating):
-        digits = f"{value:,.0f}" if 100 <= abs(float(value)) < 1e6 else f"{value:#.3g}"
-        return "–" if np.isnan(value) else digits.replace("inf", "∞").replace("-", "−")
+        if np.isnan(value):
+            return "–"
+        digits = f"{value:,.0f}" if LEAST_WHOLE <= abs(float(value)) < MOST_WHOLE else f"{value:#.3g}"
+        return digits.replace("inf", "∞").replace("-", "−")
     return html.escape(str(value))
