@@ -38,9 +38,13 @@ ROUNDING = 1e-13  # as a share of a matrix's entries
 
 
 class _Bets(NamedTuple):
-    """The logarithm of the wealth, as ΔᵀHΔ − 2gᵀΔ + c with Δ = θ − centre. Counting from there spares its digits."""
+    """All that the bets keep of the rounds. The logarithm of their wealth is ΔᵀHΔ − 2gᵀΔ + c, with Δ = θ − centre.
+
+    We measure θ from the set's centre, because measured from 0 the three terms would be large and nearly cancel.
+    """
 
     rounds: int
+    """The number of rounds so far."""
     matrix: Array
     """H."""
     slope: Array
@@ -55,12 +59,13 @@ class _Bets(NamedTuple):
     renewal: int
     """The number of rounds at which the next renewal comes."""
     centre: Array
+    """The centre of the bets' set at the last renewal."""
     axes: Array
     """The semi-axes of the bets' set at the last renewal, in rows."""
     forecaster: Array
     """Ridge regression's estimate."""
     variance: Array
-    """v, the mean of e² over the bets so far. It is infinite while there is no forecast to bet on."""
+    """v, the mean of σ² and each e² of the bets so far. It is infinite while there is no forecast to bet on."""
 
 
 class _State(NamedTuple):
@@ -76,14 +81,16 @@ class Bernstein(Method):
 
     Half of δ goes to `Combined` at σ = (high − low)/2, and half to bets that pay for the rewards' actual variance. So
     it is much narrower where that is small, as for rare clicks. Give the rounds in the order in which they were played.
-    Against a sorted log, the bets' part is enlarged to hold an ellipsoid of its own shape around least squares. That
-    floor is in the bets' own metric, so it is not the textbook's bound; it is tested, but not proved.
+
+    A log that was sorted by reward would make the bets' part too small. So that part has a floor: it always holds an
+    ellipsoid of its own shape around the least-squares estimate. That shape depends on the order of the rows, so the
+    floor is tested, but not proved.
 
     Parameters
     ----------
     low, high : float
-        The least and the greatest reward that can occur. One outside them is refused. Unless they have opposite signs,
-        so is any reward but 0 in a row whose features are all 0, because the model gives that row the mean 0.
+        The least and the greatest reward that can occur. A reward outside them is refused. A row whose features are
+        all 0 has the mean reward 0, so unless low < 0 < high, any reward but 0 in such a row is refused too.
     B : float
         A bound on ‖θ*‖, the length of the true parameter.
     delta : float
@@ -147,7 +154,7 @@ class Bernstein(Method):
             centre=zero_vector,
             axes=zero_matrix,
             forecaster=zero_vector,
-            variance=zero + np.inf,
+            variance=zero + np.inf,  # this makes λ = 0, so nothing is staked before the first renewal
         )
         return _State(self._combined.start(dimension, batch), bets)
 
@@ -164,12 +171,15 @@ class Bernstein(Method):
         return _State(self._combined.update(combined, features, rewards), bets)
 
     def confidence_set(self, summary: Summary, state: _State) -> Intersection:
-        # Write the bets' ellipsoid as ‖s·Qᵀθ − y‖ ≤ R, and add it to the parts of `Combined`.
+        # A `DoubleEllipsoid` takes its shape from a summary. So we write the bets' ellipsoid as ‖s·Qᵀθ − y‖ ≤ R, which
+        # is the data ellipsoid of a summary with this s, Q and y, and no RSS.
         s, basis, shift, squared_radius = self._ellipsoid(state.bets)
         y = s * matvec(basis, state.bets.centre + shift)
         weighted = Summary._from_spectrum(s, basis, y, np.zeros_like(squared_radius), summary.count)
-        part = with_floor(weighted, {"bets": squared_radius}, self.B, summary, -math.log(self.delta))
-        return Intersection({**self._combined.confidence_set(summary, state.combined).parts, "Bernstein": part})
+        confidence = -math.log(self.delta)  # with no factor 2σ², because this R² is a logarithm of wealth
+        part = with_floor(weighted, {"bets": squared_radius}, self.B, summary, confidence)
+        other_parts = self._combined.confidence_set(summary, state.combined).parts
+        return Intersection({**other_parts, "Bernstein": part})
 
     def _refuse_impossible_rounds(self, features: Array, rewards: Array, first_row: int) -> None:
         """Raise `ValueError` for a round that no θ could have given. `first_row` is the place of these in the log."""
@@ -238,29 +248,40 @@ class Bernstein(Method):
         s, basis, shift, squared_radius = self._ellipsoid(bets)
         slope = bets.slope - matvec(bets.matrix, shift)
         semi_axes = np.maximum(squared_radius, 0)[..., None] ** 0.5 / s
-        # Any forecast keeps the guarantee, so V may be nudged to stay invertible whatever the features' scales.
+
+        # The forecaster is ridge regression. Any forecast keeps the guarantee, so we may also raise V's diagonal by a
+        # tiny share, which keeps it invertible when the features are so large that α is lost in rounding.
         dimension = s.shape[-1]
         gram = bets.moments[..., :-1]
         penalised = gram + np.eye(dimension) * (self.regulariser(dimension) + ROUNDING * gram)
+        forecaster = np.asarray(np.linalg.solve(penalised, bets.moments[..., -1:]))[..., 0]
+
+        # One imagined round with the largest possible variance, σ², keeps v above 0.
+        rounds_bet_on = bets.rounds - ROUNDS_BEFORE_BETTING
+        variance = (self.sigma**2 + bets.squared_errors) / (1 + rounds_bet_on)
         return bets._replace(
             slope=slope,
             constant=bets.constant - np.vecdot(bets.slope + slope, shift),
             renewal=max(int(GROWTH * bets.rounds), bets.rounds + FEWEST_ROUNDS),
             centre=bets.centre + shift,
             axes=semi_axes[..., None] * basis,
-            forecaster=np.asarray(np.linalg.solve(penalised, bets.moments[..., -1:]))[..., 0],
-            variance=(self.sigma**2 + bets.squared_errors) / (1 + bets.rounds - ROUNDS_BEFORE_BETTING),
+            forecaster=forecaster,
+            variance=variance,
         )
 
     def _ellipsoid(self, bets: _Bets) -> tuple[Array, Array, Array, Array]:
-        """Return s, Qᵀ, a shift and R², such that every θ whose wealth is below 2/δ has ‖s·Qᵀ(Δ − shift)‖ ≤ R.
+        """Return an ellipsoid that holds every θ of the ball against which the wealth is below 2/δ.
 
-        A click has h < 0, so H need not be positive definite. Adding α(‖θ‖² − B²), which is at most 0, makes it so.
-        That term is always added, with a small α even when H is positive definite already.
+        A click can have h < 0, so H need not be positive definite. So we always add α(‖θ‖² − B²) to the logarithm of
+        the wealth. That is at most 0 in the ball, and turns H into H + αI = Q diag(s²) Qᵀ.
+
+        The ellipsoid is ‖s·Qᵀ(Δ − shift)‖ ≤ R, and is returned as s, Qᵀ, the shift and R².
         """
         values, vectors = np.linalg.eigh(bets.matrix)
         most_negative = np.maximum(-values[..., 0], 0)
-        alpha = NEGATIVE_MARGIN * most_negative + ROUNDING * abs(values[..., -1]) + LEAST_BALL_WEIGHT / self.B**2
+        eigenvalue_error = ROUNDING * abs(values[..., -1])
+        least_alpha = LEAST_BALL_WEIGHT / self.B**2  # it bounds the directions that no bet has measured
+        alpha = NEGATIVE_MARGIN * most_negative + eigenvalue_error + least_alpha
         s = np.sqrt(values[..., ::-1] + alpha[..., None])
         basis = vectors.mT[..., ::-1, :]
 

@@ -16,7 +16,7 @@ from mmviz.confidence.numerics.arrays import vecmat
 from mmviz.confidence.numerics.intersect import are_disjoint, farthest
 from mmviz.confidence.numerics.outline import convex, polygon_area
 from mmviz.confidence.numerics.spectra import spectrum_of
-from mmviz.confidence.plumbing.inputs import LARGEST, Array, Mask
+from mmviz.confidence.plumbing.inputs import LEAST_VARIANCE, Array, Mask
 from mmviz.confidence.sets import ConfidenceSet
 from mmviz.confidence.summary import Summary, confidence_term
 
@@ -31,7 +31,10 @@ class _State(NamedTuple):
     """What `Combined` keeps of the rounds, beyond their summary."""
 
     unit: Array
-    """‖φ‖² of the first round in which that is not 0. It is known before any reward is bet on."""
+    """The unit of the `PENALTIES`: ‖φ‖² of the first round in which that is not 0, and 0 until then.
+
+    It suits α to the features' scale, and keeps the guarantee because it is known before any reward is bet on.
+    """
     bets: DampedBets
 
 
@@ -41,8 +44,8 @@ class Combined(Method):
 
     It needs only what CMM needs, and loses much less when `sigma` and `B` are larger than they need be. The parts are
     CMM at δ/2; three centred mixtures at δ/24 each, which need no guess at the size of θ*; and damped bets at 3δ/8,
-    which pay for the noise that there is. Give the rounds in the order in which they were played. In any other
-    order, no bound is tighter than the textbook's for one query.
+    which pay for the noise that there is. Give the rounds in the order in which they were played. Whatever their
+    order, only the ball ‖θ‖ ≤ B can make a bound tighter than the textbook's least-squares bound for one query.
 
     The damped part is a weighted loss against an online forecaster, the form of Emmenegger, Mutný and Krause,
     "Likelihood Ratio Confidence Sets for Sequential Decision Making" (NeurIPS 2023).
@@ -105,7 +108,8 @@ class Combined(Method):
 
     def update(self, state: _State, features: Array, rewards: Array) -> _State:
         unit = state.unit
-        if not unit.all() and rewards.shape[-1]:
+        has_rounds = rewards.shape[-1] > 0
+        if has_rounds and not unit.all():  # some run still waits for its first features that are not all 0
             unit = np.where(unit > 0, unit, _first_squared_length(features))
         return _State(unit, state.bets.after(features, rewards))
 
@@ -118,17 +122,25 @@ class Combined(Method):
         return Intersection(parts)
 
     def _centred_part(self, name: str, summary: Summary, alpha: Array) -> DoubleEllipsoid:
-        """Return the θ whose ‖Φᵀ(r − Φθ)‖², in the norm of (V+αI)⁻¹, is at most σ² ln det(I + V/α) + 2σ² ln(1/δ′)."""
+        """Return a centred part, whose radius does not depend on B.
+
+        It holds the θ whose ‖Φᵀ(r − Φθ)‖², in the norm of (V+αI)⁻¹, is at most σ² ln det(I + V/α) + 2σ² ln(1/δ′). Here
+        δ′ is the share of δ that goes with this `name`.
+        """
         s, basis, y, rss = summary._factorised()
         gains = s**2 / alpha[..., None]
         complexity = self.sigma**2 * np.log1p(gains).sum(axis=-1)
-        # In the singular basis, that norm is ‖shrinkage·(s·θ − y)‖, with shrinkage = s/√(s²+α).
+        # With s, Q and y as in `Summary`, that norm is ‖shrinkage·(s·Qᵀθ − y)‖, where shrinkage = s/√(s²+α). So the
+        # part is the data ellipsoid of a summary whose s and y are shrunk.
         shrinkage = np.sqrt(gains / (1 + gains))
         shrunk = Summary._from_spectrum(shrinkage * s, basis, shrinkage * y, np.zeros_like(rss), summary.count)
         return DoubleEllipsoid(shrunk, {"complexity": complexity, **self._share(name)}, self.B)
 
     def _damped_part(self, summary: Summary, bets: DampedBets) -> DoubleEllipsoid:
-        """Return the θ with Σ h(φᵀθ − z)² ≤ Σ h(f − z)² + 2σ² ln(1/δ′), enlarged to its floor."""
+        """Return the θ with Σ h(φᵀθ − z)² ≤ Σ h(f − z)² + 2σ² ln(1/δ′), enlarged to its floor.
+
+        Each round has a weight h, a target z and a forecast f, which `damped.py` defines.
+        """
         spectrum = spectrum_of(bets.rows, summary.count, self._negligible)
         weighted = Summary._from_spectrum(*spectrum, summary.count)
         terms = {"forecast_loss": bets.forecast_loss, **self._share("damped")}
@@ -143,7 +155,8 @@ def _first_squared_length(features: Array) -> Array:
     """Return ‖φ‖² of each run's first round whose features are not all 0; or 0, if there is no such round."""
     first_index = features.any(axis=-1).argmax(axis=-1)
     first = np.take_along_axis(features, first_index[..., None, None], axis=-2)
-    squared_length = np.maximum((first**2).sum(axis=(-2, -1)), LARGEST**-2)
+    # The square of tiny features can underflow to 0, which would read as "no such round".
+    squared_length = np.maximum((first**2).sum(axis=(-2, -1)), LEAST_VARIANCE)
     return np.where(first.any(axis=(-2, -1)), squared_length, 0.0)
 
 
@@ -157,8 +170,11 @@ def with_floor(
     which is ln(1/δ) of log-wealth in the units of the `terms`. The damped part's weights are at most 1, so that part
     then holds the textbook's bound xᵀθ̂ ± σ√(2 ln(1/δ))·‖x‖. Bernstein's weights can be larger, so its part need not.
     """
-    least = weighted.excess_error(plain.least_squares) ** 0.5 + confidence**0.5
-    floor = np.maximum(least**2 - sum(terms.values(), -weighted.rss), 0)
+    # By the triangle inequality in the part's own norm, this radius is enough to hold that ellipsoid.
+    distance_to_least_squares = weighted.excess_error(plain.least_squares) ** 0.5
+    radius_needed = distance_to_least_squares + confidence**0.5
+    squared_radius = sum(terms.values(), start=-weighted.rss)
+    floor = np.maximum(radius_needed**2 - squared_radius, 0)
     return DoubleEllipsoid(weighted, terms | {"floor": floor}, B)
 
 
@@ -248,11 +264,17 @@ class Intersection(ConfidenceSet):
         `run` is the index of one run of a batch.
         """
         stack = self._stack
-        s, y, basis = (array[:, *run] for array in (*stack._scaled, stack.summary.basis))
+        s, y = (array[:, *run] for array in stack._scaled)
+        basis = stack.summary.basis[:, *run]
+
+        # The sum of CMM's two constraints is an ellipsoid of about its set's shape. Take its axes and its centre.
         stretch = np.hypot(1, s[CMM_PART])
         axes = basis[CMM_PART] * (stack.B / stretch)[:, None]
         centre = (s[CMM_PART] / stretch * y[CMM_PART]) @ axes
-        rows = np.array([*(s[..., None] * basis), np.eye(self.dimension)]) / stack.B
+
+        # Write each constraint as ‖rows·θ − target‖ ≤ 1, with the ball last, and then put in θ = centre + ξᵀ·axes.
+        parts_rows = s[..., None] * basis
+        rows = np.array([*parts_rows, np.eye(self.dimension)]) / stack.B
         targets = np.vstack([y, np.zeros(self.dimension)])
         return centre, axes, (rows @ axes.T, targets - rows @ centre)
 
@@ -260,8 +282,14 @@ class Intersection(ConfidenceSet):
         """Return the outline and the area of the true intersection, projected on two coordinates."""
         centre, axes, constraints = self._constraints()
         shape = axes.T[plane]
-        points, _ = convex(lambda directions: farthest(*constraints, directions @ shape) @ shape.T, shape)
-        # A corner is found many times, each a hair apart, and `convex` takes those hairs for edges and loses its order.
+
+        def farthest_in_plane(directions: Array) -> Array:
+            """Return the projection's farthest point in each direction of the plane, measured from the centre."""
+            return farthest(*constraints, directions @ shape) @ shape.T
+
+        points, _ = convex(farthest_in_plane, shape)
+        # The solver finds a corner many times, with slightly different errors. `convex` takes those for edges and
+        # puts points out of order, so we sort the points by their angle.
         x, y = (points - points.mean(axis=0)).T
         points = points[np.argsort(np.arctan2(y, x))]
         return centre[plane] + np.vstack([points, points[:1]]), polygon_area(points)

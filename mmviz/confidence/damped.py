@@ -26,15 +26,19 @@ CAUTION = 3  # the factor on σ̂ in the rule for u
 
 
 class DampedBets(NamedTuple):
-    """All that is kept of the rounds, in O(d²) numbers. Every array may have leading batch axes."""
+    """What the damped bets keep of the rounds, in O(d²) numbers. Every array may have leading batch axes.
+
+    The sum Σ h(φᵀθ − z)² depends only on the inner products between the columns of the matrix √h·[Φ z]. So a few rows
+    whose columns have the same inner products can stand for all the rounds.
+    """
 
     sigma: float
     forecaster: Ridge
-    """The ridge regression that makes the forecasts. Its `log_det` is not updated."""
+    """The ridge regression that makes the forecasts, with the estimate θ̂. Its `log_det` is not kept up to date."""
     rounds: Array
     """The number of rounds whose features were not all 0."""
     residual_rows: Array
-    """Rows with the inner products of √h·[Φ, z − Φθ̂]. Condensing z itself would round away a tiny noise."""
+    """Rows that stand for √h·[Φ, z − Φθ̂]. We keep residuals, because condensing z would round away a tiny noise."""
     forecast_loss: Array
     """Σ h(f − z)²."""
 
@@ -51,7 +55,7 @@ class DampedBets(NamedTuple):
 
     @property
     def rows(self) -> Array:
-        """Rows with the inner products of √h·[Φ z]."""
+        """Rows that stand for √h·[Φ z], which are the `residual_rows` with the predictions Φθ̂ added back."""
         return _less_prediction(self.residual_rows, -self.forecaster.centre)
 
     def after(self, features: Array, rewards: Array) -> "DampedBets":
@@ -81,7 +85,8 @@ class DampedBets(NamedTuple):
         old_rows = _less_prediction(self.residual_rows, estimate - self.forecaster.centre)
         new_rows = root_weight[..., None] * np.concatenate([block.features, targets[..., None]], axis=-1)
         rows = np.concatenate([old_rows, _less_prediction(new_rows, estimate)], axis=-2)
-        if rows.shape[-2] > 2 * rows.shape[-1] + SPARE_ROWS:
+        height, width = rows.shape[-2:]
+        if height > 2 * width + SPARE_ROWS:  # condensing costs O(d³), so we wait until many rows have piled up
             rows = condense(rows)
         return DampedBets(
             sigma=self.sigma,

@@ -25,14 +25,16 @@ ROUNDING = 1e-12  # an entry of a unit vector that is smaller than this counts a
 class DoubleEllipsoid(FittedSet):
     """The θ with ‖Φθ−r‖ ≤ R and ‖θ‖ ≤ B, with exact bounds. This is CMM's set, and a method of your own can return it.
 
-    The first constraint is the data ellipsoid, ‖θ − Φ†r‖² ≤ R² − RSS in the norm of V.
+    The first constraint is the data ellipsoid, ‖θ − θ̂‖² ≤ R² − RSS in the norm of V = ΦᵀΦ. Here θ̂ is the least-squares
+    estimate, and RSS is its residual sum of squares.
 
     Parameters
     ----------
     summary : Summary
         Of the rounds Φ and r.
     terms : dict
-        Names and numbers that sum to R². Put the largest first. For a batch of runs, each may be an array.
+        Names and numbers that sum to R². Put the largest first: RSS is subtracted from it before the others are added,
+        so that rounding does not lose them. For a batch of runs, each may be an array.
     B : float
         The bound on ‖θ‖.
 
@@ -73,7 +75,8 @@ class DoubleEllipsoid(FittedSet):
         >>> mv.CMM(1, 2, 0.05, c=1).fit([[1]], [1]).enclosing(np.array([1.0, 2.0])).squared_radius.round(2)
         array([10.68, 14.52])
         """
-        checked = np.vectorize(inputs.variance, otypes=[float])(alpha, "alpha")[()]
+        check_each = np.vectorize(inputs.variance, otypes=[float])
+        checked = check_each(alpha, "alpha")[()]  # this index turns a single α back into a number
         return single_ellipsoid(without_cached_ridges(self.summary), self._terms, self.B, checked)
 
     @cached_property
@@ -94,14 +97,19 @@ class DoubleEllipsoid(FittedSet):
 
     @property
     def least_norm(self) -> float:
-        """The least ‖θ‖ in the data ellipsoid, or infinity if that is empty. Never a value to use as B."""
+        """The least ‖θ‖ in the data ellipsoid, or infinity if that is empty.
+
+        This is a lower confidence bound on ‖θ*‖. Never use it as B, which must be an upper bound.
+        """
         if self.squared_data_radius <= 0:
             return math.inf
-        # In units of B its points are (y − u)/s with ‖u‖ ≤ 1, so this too is a least error in a ball.
         s, y = (part[self.summary.singular > 0] for part in self._scaled)
-        if y @ y <= 1:
+        if y @ y <= 1:  # θ = 0 fits the data
             return 0.0
-        _, least_error = best_fit_in_ball(s[0] / s, s[0] / s * y)
+        # In units of B the ellipsoid's points are (y − u)/s with ‖u‖ ≤ 1. So we want the u in the unit ball with the
+        # least ‖u/s − y/s‖. Multiplying by the largest singular value, s[0], frees that problem of the data's units.
+        semi_axes = s[0] / s
+        _, least_error = best_fit_in_ball(semi_axes, semi_axes * y)
         return self.B / s[0] * least_error**0.5
 
     def _data_semi_axes(self, reach: float | None = None) -> Array:
@@ -162,12 +170,16 @@ class DoubleEllipsoid(FittedSet):
         """Return the outline and the area of the set's projection on two coordinates."""
         embed = np.eye(self.dimension)[plane]
         s, _ = self._scaled
+        # Along each axis the set is about as long as the shorter of the ball, 1, and the data ellipsoid, 1/s.
         rough_shape = self.summary.basis.T[plane] / np.hypot(1, s)
         return convex(lambda directions: self._maximisers(directions @ embed)[:, plane], rough_shape)
 
     @cached_property
     def _scaled(self) -> tuple[Array, Array]:
-        """The summary's s and y, in the units that make the set ‖s·θ − y‖ ≤ 1 and ‖θ‖ ≤ 1."""
+        """The summary's `singular` values s and `projected` rewards y, rescaled so that both constraints have radius 1.
+
+        With θ in the summary's basis and in units of B, the set is then ‖s·θ − y‖ ≤ 1 and ‖θ‖ ≤ 1.
+        """
         unit = np.sqrt(np.where(self.squared_data_radius > 0, self.squared_data_radius, 1))[..., None]
         return self.summary.singular * (self.B / unit), self.summary.projected / unit
 
@@ -180,7 +192,7 @@ class DoubleEllipsoid(FittedSet):
         return Dual(s, y)
 
     def _rotate(self, queries: Array) -> Array:
-        """Return the queries as `Dual` takes them: as columns in the singular basis, with shape (m, d, n)."""
+        """Return the queries as `Dual` takes them: as columns in the summary's basis, with shape (runs, d, n)."""
         rotated = self.summary.basis @ queries.mT
         return rotated.reshape(math.prod(rotated.shape[:-2]), *rotated.shape[-2:])
 

@@ -1,7 +1,8 @@
 """Kernels, and the finite feature space in which the linear sets give exact kernel bounds.
 
-After Flynn and Reeb, "Tighter Confidence Bounds for Sequential Kernel Regression". With K = UΛUᵀ, the rounds have
-the features [UΛ^½, 0], and a query x has (Λ^−½Uᵀk(x), its distance from the rounds' span).
+After Flynn and Reeb, "Tighter Confidence Bounds for Sequential Kernel Regression". Let K be the kernel matrix of the
+rounds' points, with the eigenvectors U and eigenvalues Λ, and let k(x) hold the kernel's values between those points
+and a query x. The rounds then have the features [UΛ^½, 0], and x has (Λ^−½Uᵀk(x), its distance from the rounds' span).
 """
 
 from __future__ import annotations
@@ -48,7 +49,8 @@ class Stationary:
 
     def _squared_distances(self, first: ArrayLike, second: ArrayLike) -> Array:
         """Check two sets of points, and return the (n, m) squared distances between them, in length scales."""
-        inputs.check_labels(second, inputs.check_labels(first, self._columns, "points"), "points")
+        labels = inputs.check_labels(first, self._columns, "points")
+        inputs.check_labels(second, labels, "points")
         rows = inputs.matrix(first, "points")
         size = rows.shape[1]
         others = inputs.matrix(second, "points", size)
@@ -135,7 +137,11 @@ def check_rounds(count: int) -> None:
 
 
 class Embedding:
-    """The span of the rounds' points (..., t, k) in the kernel's feature space, plus one axis for all the rest."""
+    """Finitely many features that stand for a kernel's, given the rounds' points (..., t, k). Call it on queries.
+
+    All but the last feature are coordinates in the span of the rounds. The data say nothing about the directions
+    outside that span, so only a query's distance from it matters, and that is the last feature.
+    """
 
     def __init__(self, kernel: Kernel, points: Array, sigma_over_B: float) -> None:
         self.kernel = kernel
@@ -151,8 +157,9 @@ class Embedding:
                 "double precision; rescale the points, shorten the length scale, lower B, or use explicit features"
             )
         rank = np.count_nonzero(values, axis=-1).max()
-        self._singular = _with_zero(np.sqrt(values[..., :rank]))
-        self._left = _with_zero(vectors[..., :rank]) * (self._singular > 0)[..., None, :]
+        self._singular = _with_zero(np.sqrt(values[..., :rank]))  # Λ^½
+        is_measured = self._singular > 0  # the runs of a batch can differ in rank
+        self._left = _with_zero(vectors[..., :rank]) * is_measured[..., None, :]  # U
 
     @property
     def features(self) -> Array:
@@ -173,12 +180,14 @@ class Embedding:
         """Return the features of the queries: their coordinates in the rounds' span, and their distance from it."""
         scale = np.where(self._singular > 0, self._singular, 1)[..., None, :]
         embedded = _evaluate(self.kernel, self.points, queries).mT @ self._left / scale
+        # A query's squared length is k(x, x). By Pythagoras, what the span leaves of it is its squared distance.
         blocks = np.split(queries, range(DIAGONAL_BLOCK, queries.shape[-2], DIAGONAL_BLOCK), axis=-2)
-        own = np.concatenate([np.linalg.diagonal(_evaluate(self.kernel, block, block)) for block in blocks], axis=-1)
-        outside = own - np.vecdot(embedded, embedded)
-        if np.any(outside < -INDEFINITE_SHARE * abs(own)):
+        diagonals = [np.linalg.diagonal(_evaluate(self.kernel, block, block)) for block in blocks]
+        squared_length = np.concatenate(diagonals, axis=-1)
+        squared_distance = squared_length - np.vecdot(embedded, embedded)
+        if np.any(squared_distance < -INDEFINITE_SHARE * abs(squared_length)):
             raise ValueError("kernel must be positive semidefinite, but is not on these queries")
-        embedded[..., -1] = np.sqrt(np.maximum(outside, 0))  # inside the span, rounding can take it below 0
+        embedded[..., -1] = np.sqrt(np.maximum(squared_distance, 0))  # inside the span, rounding can take it below 0
         return embedded
 
 

@@ -100,6 +100,8 @@ class Method:
         >>> region.contains([0.5, -0.2])
         True
         """
+        # Name the object whose `start`, `update` and `confidence_set` are to be run. Left to choose, `fit_set` would
+        # call a subclass's own `fit`, which may be what has just called this one.
         incremental = self if self.kernel is None else InKernelSpace(self)
         return fit_set(self, features, rewards, incremental)
 
@@ -192,10 +194,10 @@ class Method:
         shared = {"method": type(self).__name__, "sigma": self.sigma, "B": self.B, "delta": self.delta}
         if self.kernel:
             shared["kernel"] = repr(self.kernel)
-        # A class that writes `settings` lists its own fields there, with their defaults worked out.
-        classes = [kind for kind in type(self).__mro__ if "settings" in vars(kind)]
-        listed = [name for kind in classes for name in inspect.get_annotations(kind)]
-        return shared | own_settings(self, besides=listed)
+        # A class that defines `settings` reports its own fields, with their defaults worked out. Add only the others.
+        reporting_classes = [kind for kind in type(self).__mro__ if "settings" in vars(kind)]
+        reported_fields = [name for kind in reporting_classes for name in inspect.get_annotations(kind)]
+        return shared | own_settings(self, besides=reported_fields)
 
     def default_c(self, dimension: int) -> float:
         """The default c = B²/d, which makes results independent of the reward's unit.
@@ -241,7 +243,10 @@ class Method:
 
     @property
     def _negligible(self) -> float:
-        """The size of an error in Φ that moves no prediction by a noticeable share of σ."""
+        """The size of an error in Φ that moves no prediction by a noticeable share of σ.
+
+        The summary uses its slower and more accurate factorisation only where rounding could exceed this.
+        """
         return NEGLIGIBLE_SHARE * self.sigma / self.B
 
     @property
@@ -280,7 +285,8 @@ class _MixtureMethod(Method):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        inputs.set_fields(self, c=StandardMixture(self.c).c)
+        if self.c is not None:
+            inputs.set_fields(self, c=inputs.variance(self.c, "c"))
         if self.mixture is not None and not isinstance(self.mixture, Mixture):
             raise TypeError(f"mixture must be a mixture such as mmviz.ScaleMixture(), not {self.mixture!r:.60}")
         if self.mixture is not None and self.c is not None:
@@ -357,8 +363,9 @@ class CMM(_MixtureMethod):
     """
 
     vectorised = True
-    _ignores_count = True  # its set does not read `summary.count`; see `takes_rounds_at_once`
-    _short_cut = staticmethod(live_set)  # what a `Learner` calls in a live run, in place of `confidence_set`
+    # These two only save time, and are read in `plumbing/learner.py`.
+    _ignores_count = True  # the set does not read `summary.count`, so the sets of many rounds can form one batch
+    _short_cut = staticmethod(live_set)  # an agent calls this in each round, in place of `confidence_set`
 
     def enclosing(self, alpha: float | None = None) -> AMM:
         """AMM with the same settings, whose set holds this one's.

@@ -87,7 +87,10 @@ class Mixture:
         raise NotImplementedError(f"{type(self).__name__} must define terms")
 
     def _floored_terms(self, summary: Summary, state: Any, sigma: float, c: float, delta: float) -> tuple[Array, Array]:
-        """Return the `terms` that the method uses. A mixture that depends on the order of the rows may raise them."""
+        """Return the misfit and the complexity that go into the radius, which by default are just the `terms`.
+
+        `AdaptiveMixture` overrides this to increase them, because a sorted log can make its `terms` too small.
+        """
         return self.terms(summary, state, sigma, c)
 
     def _expected_labels(self, features: Any, rewards: Any) -> Labels:
@@ -152,10 +155,11 @@ class ScaleMixture(Mixture):
             inputs.set_fields(self, scales=tuple(inputs.variance(c, "scales") for c in scales))
 
     def terms(self, summary: Summary, state: None, sigma: float, c: float) -> tuple[Array, Array]:
-        # Average the wealth over the scales. Counting from the least total keeps the exponentials in range.
-        terms = np.array([summary.mixture_terms(sigma, scale) for scale in self.scales or SCALE_GRID * c])
+        scales = self.scales or SCALE_GRID * c
+        terms = np.array([summary.mixture_terms(sigma, scale) for scale in scales])
         misfits = terms[:, 0]
         totals = terms.sum(axis=1)
+        # Take −2σ² ln of the mean of exp(−total/2σ²). Subtracting the least total keeps the exponentials in range.
         least = totals.min(axis=0)
         shares = np.exp((least - totals) / (2 * sigma**2))
         total = least - 2 * sigma**2 * np.log(shares.mean(axis=0))
@@ -201,7 +205,9 @@ class PriorMixture(_Gaussian):
     def start(self, dimension: int, batch: tuple[int, ...]) -> Summary:
         if dimension != self.mean.size:
             raise ValueError(f"the mixture's mean has {self.mean.size} entries, but features has {dimension}")
-        return Summary.empty(dimension, batch, np.inf)  # of the rounds, shifted by θ₀ and whitened by Σ₀
+        # The state is a summary of the rounds, shifted by θ₀ and whitened by Σ₀. With every error called negligible,
+        # it never takes the slower factorisation for badly scaled columns.
+        return Summary.empty(dimension, batch, negligible=np.inf)
 
     def update(self, state: Summary, features: Array, rewards: Array, sigma: float) -> Summary:
         # With θ = θ₀ + Lξ and LLᵀ = Σ₀, this is the standard mixture over ξ at c = 1.
@@ -277,11 +283,13 @@ class _Recursion(NamedTuple):
 class AdaptiveMixture(Mixture):
     """Predictions that learn: μ_j = m_{j−1}(a_j) and T_ij = k_{j−1}(a_i, a_j) for i ≤ j.
 
-    m_j and k_j are the Gaussian-process posterior after j rounds, for the kernel cφᵀφ′ and the noise variance
-    `beta`. T is semiseparable, so a round costs O(d²). Give the rounds in the order played. In a sorted log the
-    predictions can beat every fixed θ, so the method raises the misfit until R_MM² − RSS ≥ σ²(k + 2√(kx) + 2x), where
-    k is the rank of Φ and x = ln(1/δ). For actions that were fixed in advance, that radius covers all queries at once,
-    at one t and in any order of the rows (Hsu, Kakade and Zhang, 2012).
+    Here a_j is the action of round j. m_j and k_j are the posterior mean and covariance after j rounds, of a Gaussian
+    process with the kernel cφᵀφ′ and the noise variance `beta`. T is never formed, so a round costs O(d²).
+
+    Give the rounds in the order played. In a sorted log the predictions can beat every fixed θ, so the method raises
+    the misfit until R_MM² − RSS ≥ σ²(k + 2√(kx) + 2x), where k is the rank of Φ and x = ln(1/δ). For actions that were
+    fixed in advance, that radius covers all queries at once, at one t and in any order of the rows (Hsu, Kakade and
+    Zhang, 2012).
 
     Parameters
     ----------
@@ -316,9 +324,11 @@ class AdaptiveMixture(Mixture):
         )
 
     def update(self, state: _Recursion, features: Array, rewards: Array, sigma: float) -> _Recursion:
-        # More rows of the Cholesky factor of I + T/σ², a block at a time. Round j's column of T/σ² is Φu_j.
+        # Let L be the Cholesky factor of I + T/σ². The misfit is ‖L⁻¹(r − μ)‖², and ln det comes from L's diagonal.
+        # New rounds only add rows to L, so we add a block of them at a time, and keep just the sums S and g.
         for block in forecasts(state.posterior, features, rewards, with_gains=True):
             x = block.features
+            # For i ≤ j, T_ij/σ² = x_iᵀu_j, where u_j = (β/σ²)(V + (β/c)I)⁻¹x_j and V is taken before round j.
             u = self.beta / sigma**2 * block.gains
             # Take out of the features and the errors what the earlier rounds already explain.
             fresh = x - u @ state.explained
@@ -355,5 +365,8 @@ class AdaptiveMixture(Mixture):
 
 
 def floor_margin(rank: Any, sigma: float, delta: float) -> Array:
-    """Return σ²(k + 2√(k ln(1/δ))) for the rank k. The adaptive misfit + complexity stays this far above RSS."""
+    """Return how far `AdaptiveMixture` keeps its misfit + complexity above RSS: σ²(k + 2√(k ln(1/δ))), for the rank k.
+
+    The rest of its floor, 2σ² ln(1/δ), is the radius's own confidence term.
+    """
     return sigma**2 * (rank + 2 * (rank * -math.log(delta)) ** 0.5)

@@ -52,5 +52,6 @@ class Ellipsoid(DoubleEllipsoid):
                 )
             longest_semi_axis = 1 / data.singular[-1]
             B = 2 * (np.linalg.norm(middle) + longest_semi_axis)  # so that the ball cuts nothing
+        # The centre fits those rewards exactly, so RSS is only rounding. Adding it leaves R² − RSS at exactly 1.
         super().__init__(data, {"rounding": data.rss, "radius": 1.0}, B)
         inputs.set_fields(self, centre=middle, matrix=square, columns=labels)

@@ -202,10 +202,12 @@ def cvxpy_ucb(features: ArrayLike, rewards: ArrayLike, queries: ArrayLike, radiu
 
 
 def _checked_set(features: ArrayLike, rewards: ArrayLike, radius: float, B: float) -> tuple[Array, Array, float, float]:
+    """Check the arguments that define CMM's set, and return them as Φ, r, R_MM and B."""
     return *inputs.finite_rounds(features, rewards), inputs.positive(radius, "radius"), inputs.positive(B, "B")
 
 
 def _checked_mixture(rewards: ArrayLike, mean: ArrayLike, covariance: ArrayLike) -> tuple[Array, Array, Array]:
+    """Check that a mixture's mean and covariance have an entry for each reward, and return r, μ and T."""
     mu, T, labels = inputs.vector_and_square(mean, covariance, ("mean", "covariance"))
     inputs.check_labels(rewards, labels, "rewards")
     r = inputs.finite(rewards, "rewards")

@@ -121,7 +121,9 @@ class ConfidenceSet:
         region = self._with_overrides
         if region is self:
             return self._answer(self._lower, queries)
-        return region._answer(region._mirrored, queries)  # `_lower` could call a subclass's `lcb`, and so this again
+        # A subclass gets here if it has no `lcb`, or if its own calls `super().lcb`. In the second case the wrapper's
+        # `_lower` would call that `lcb` again without end, so we mirror the subclass's `ucb` directly.
+        return region._answer(region._mirrored, queries)
 
     def interval(self, queries: ArrayLike) -> tuple[Array, Array]:
         """`lcb` and `ucb`, in one pass.
@@ -141,7 +143,9 @@ class ConfidenceSet:
         (array([-1.]), array([1.]))
         """
         region = self._with_overrides
-        lower, upper = region._answer(lambda rows: np.stack(region._interval(rows), axis=-1), queries).T
+        # `_answer` wants one array with a row for each query, so the two bounds travel as its columns.
+        bounds = region._answer(lambda rows: np.stack(region._interval(rows), axis=-1), queries)
+        lower, upper = bounds.T
         return lower, upper
 
     def width(self, queries: ArrayLike) -> Array:
@@ -496,7 +500,9 @@ class OwnSet(ConfidenceSet):
         `otherwise` ends the message of the `NoSupportError`.
         """
         x = queries.reshape(-1, self.dimension)
-        upper, doubled, opposite, summed = self._upper(np.array([x, 2 * x, -x, x + np.roll(x, 1, axis=0)]))
+        previous = np.roll(x, 1, axis=0)  # each query's x′
+        probes = np.array([x, 2 * x, -x, x + previous])
+        upper, doubled, opposite, summed = self._upper(probes)
         sizes = abs(upper) + abs(opposite)
         tolerance = SOLVER_ERROR * sizes[np.isfinite(sizes)].max(initial=0)
         doubles = np.allclose(doubled, 2 * upper, rtol=0, atol=tolerance)
@@ -534,6 +540,7 @@ class OwnSet(ConfidenceSet):
 
 def as_set(region: Any, dimension: int | None = None, name: str = "a set") -> ConfidenceSet:
     """Return anything with `ucb` as a `ConfidenceSet`. `dimension` is needed only if the object has none."""
+    # A built-in set needs no wrapper, unless a subclass has replaced public members that its formulas would bypass.
     if isinstance(region, ConfidenceSet) and no_override_since(region, "_upper", "ucb", "lcb", "contains", "is_empty"):
         return region
     if isinstance(region, type) or not callable(getattr(region, "ucb", None)):

@@ -56,10 +56,11 @@ class Ridge(NamedTuple):
         This is Potter's update of the root W, which loses half as many digits as an update of the inverse itself.
         """
         whitened = matvec(self.root, feature)
-        growth = 1 + np.vecdot(whitened, whitened)
-        gain = vecmat(whitened, self.root)
+        growth = 1 + np.vecdot(whitened, whitened)  # the factor by which det(V+αI) grows
+        gain = vecmat(whitened, self.root)  # (V+αI)⁻¹φ
         error = reward - np.vecdot(feature, self.centre)
         step = error / growth
+        # The new (V+αI)⁻¹ is the old one less gain·gainᵀ/growth, and W − shrink·gainᵀ is a root of that.
         shrink = whitened / (growth + growth**0.5)[..., None]
         return Ridge(
             self.centre + gain * step[..., None],
@@ -71,7 +72,10 @@ class Ridge(NamedTuple):
 
 @dataclass(eq=False, repr=False)
 class Summary:
-    """The rounds of a log as ‖Φθ−r‖² = ‖s·(Qᵀθ) − y‖² + RSS, from Φ = U diag(s) Qᵀ and y = Uᵀr.
+    """What least squares needs to know about a log, in O(d²) numbers however long the log is.
+
+    Let Φ = U diag(s) Qᵀ be the singular value decomposition of the features, let y = Uᵀr, and let RSS be the least
+    squared error of any θ. The squared error of every θ is then ‖Φθ−r‖² = ‖s·(Qᵀθ) − y‖² + RSS.
 
     Make one with `Summary.of`. It does not depend on the order of the rounds, and never changes. The factorisation
     costs O(d³) and is made on first use; after that, each value of α or c costs O(d).
@@ -89,7 +93,8 @@ class Summary:
     """
 
     count: Any
-    _blocks: tuple[Array, ...]  # together, rows with the inner products of [Φ r]
+    # ‖Φθ−r‖² depends only on the inner products between the columns of [Φ r], so fewer rows can stand for the log.
+    _blocks: tuple[Array, ...]  # such rows, in blocks that are stacked only when they are needed
     _height: int = 0  # how many rows those are
     _negligible: float = 0.0  # an error in s of this size does not matter
     _spectrum: Spectrum | None = None
@@ -177,7 +182,8 @@ class Summary:
         # After more than d rounds, a new factorisation is cheaper than an update for each.
         ridges = self._updated_ridges(features, rewards) if count <= dimension else {}
         height = self._height
-        blocks = self._blocks if height else ()
+        blocks = self._blocks if height else ()  # an empty summary's block only records the shape
+        # Condensing the rows costs O(d³), so we wait until many have piled up.
         if height > dimension + max(dimension, SPARE_ROWS):
             blocks = (condense(self._rows),)
             height = dimension + 1
@@ -189,6 +195,7 @@ class Summary:
     def _updated_ridges(self, features: Array, rewards: Array) -> dict[float, Ridge]:
         """Return the regressions that are in use after more rounds, less any whose update would lose many digits."""
         count = features.shape[-2]
+        # If nobody asked this summary for any, as when two updates come in a row, those asked for earlier stay in use.
         in_use = self._requested_ridges or self._inherited_ridges
         updated = {}
         for alpha, ridge in in_use.items():
@@ -231,7 +238,7 @@ class Summary:
 
     @property
     def projected(self) -> Array:
-        """y, shape (d,)."""
+        """y = Uᵀr, shape (d,): the rewards' coordinate for each direction of `basis`, or 0 if that is not measured."""
         return self._factorised().projected
 
     @property
@@ -323,6 +330,7 @@ class Summary:
         >>> mv.Summary.of([[1]], [1]).ridge_terms([1, 3])[0]
         array([0.5 , 0.75])
         """
+        # In a live run, a regression that is kept up to date can answer without a factorisation.
         if self._spectrum is None and isinstance(alpha, float):
             ridge = self.ridge(alpha)
             return ridge.loss, ridge.log_det

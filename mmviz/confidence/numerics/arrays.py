@@ -23,4 +23,8 @@ def vecmat(vector: Array, matrix: Array) -> Array:
 def central_differences(function: Callable[[Array], Array], points: Array, step: float | Array) -> Array:
     """Return the numerical derivatives of `function` at `points` (..., k), on a new last axis of length k."""
     shifts = np.eye(points.shape[-1]) * step
-    return np.stack([(function(points + h) - function(points - h)) / (2 * h.sum()) for h in shifts], axis=-1)
+    derivatives = []
+    for axis, shift in enumerate(shifts):
+        rise = function(points + shift) - function(points - shift)
+        derivatives.append(rise / (2 * shift[axis]))
+    return np.stack(derivatives, axis=-1)

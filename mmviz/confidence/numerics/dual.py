@@ -47,14 +47,17 @@ LEAST_SLOPE = 1e-30
 LEAST_SQUARED_RADIUS = 1e-30
 LEAST_SQUARED_NORM = 1e-12
 
+CUBIC_POINTS = 4  # so many values fix a cubic
 # It turns a cubic's values at 0, 1, 2 and 3 into its coefficients.
-CUBIC_THROUGH_FOUR = np.linalg.inv(np.vander(np.arange(4.0), increasing=True))
+CUBIC_THROUGH_FOUR = np.linalg.inv(np.vander(np.arange(CUBIC_POINTS, dtype=float), increasing=True))
 
 
 class Grid:
-    """Values of α from nearly 0 upwards, with ln(α + knee) = ln USUAL_ROOT + 2 sinh(position) at even positions.
+    """The values of α that are tried for every query, to find roughly where its best α lies.
 
-    So they are close together where the roots usually are, and few lie far below the knee.
+    They run from nearly 0 upwards, with ln(α + knee) = ln USUAL_ROOT + 2 sinh(position) at evenly spaced positions. So
+    they are close together where the roots usually are. The `knee` is the size below which the exact α hardly matters,
+    and few of them lie far below it.
     """
 
     def __init__(self, size: int, knee: float) -> None:
@@ -92,10 +95,12 @@ FOR_POINTS = Tolerance(step=3e-7, error=1e-19)
 def best_fit_in_ball(s: Array, y: Array) -> tuple[Array, Array]:
     """Return the θ with the least ‖s·θ − y‖² over ‖θ‖ ≤ 1, and that least error, for `s` and `y` of shape (..., d).
 
-    Newton's method on 1/‖θ̂_α‖ = 1 rises to the root from below.
+    The answer is the ridge estimate θ̂_α = s·y/(s²+α), at the least α ≥ 0 that brings it into the ball. Newton's method
+    on 1/‖θ̂_α‖ = 1 rises to that α from below. `y` must be 0 wherever `s` is.
     """
     sy = s * y
     eigenvalues = np.where(s > 0, s**2, 1)
+    # Start at the least α at which no single coordinate is above 1 in size, which cannot be past the root.
     alpha = np.maximum(np.abs(sy) - eigenvalues, 0).max(axis=-1)
     for _ in range(MAX_STEPS):
         weight = 1 / (eigenvalues + alpha[..., None])
@@ -104,7 +109,8 @@ def best_fit_in_ball(s: Array, y: Array) -> tuple[Array, Array]:
         if squared_norm.max() <= 1 + NORM_TOLERANCE:
             break
         overshoot = np.maximum(squared_norm**0.5 - 1, 0)
-        alpha = alpha + overshoot * squared_norm / (np.vecdot(theta * weight, theta) + TINY_SQUARED)
+        fall = np.vecdot(theta * weight, theta) + TINY_SQUARED  # how fast ‖θ‖²/2 falls as α grows
+        alpha = alpha + overshoot * squared_norm / fall
     residual = alpha[..., None] * weight * y
     return theta, np.vecdot(residual, residual)
 
@@ -129,7 +135,8 @@ class Dual:
         """Return the largest zᵀθ over the set for each query z, with shape (m, n)."""
         if self.is_inside_ball:
             return vecmat(self.y / self.s, z) + np.sqrt(vecmat(self.s**-2, z * z))
-        rank = np.flatnonzero(self.s.any(axis=0)).max(initial=-1) + 1
+        measured = np.flatnonzero(self.s.any(axis=0))  # the directions that any of the sets has measured
+        rank = measured.max(initial=-1) + 1
         if rank + WORTH_MERGING < self.s.shape[1]:
             # Only the ball limits the unmeasured directions, so one axis serves for all.
             rest = np.sqrt(np.einsum("mdn,mdn->mn", z[:, rank:], z[:, rank:]))[:, None]
@@ -145,9 +152,11 @@ class Dual:
         _, alpha = self._solve(z, FOR_POINTS)
         alpha = alpha[:, None]
         on_ball = np.isinf(alpha)
-        alpha[on_ball] = 1
+        alpha[on_ball] = 1  # any finite value will do, as these queries get the ball's own maximiser, z
+        # Work out θ(α) by the formula at the top of this file.
         weight = 1 / (self.s[..., None] ** 2 + alpha)
-        tau = np.sqrt(_squared_radius(alpha, self.y[:, None] ** 2 @ weight) / (weight * z * z).sum(1, keepdims=True))
+        squared_radius = _squared_radius(alpha, self.y[:, None] ** 2 @ weight)
+        tau = np.sqrt(squared_radius / (weight * z * z).sum(axis=1, keepdims=True))
         return np.where(on_ball, z, weight * ((self.s * self.y)[..., None] + tau * z))
 
     @cached_property
@@ -157,9 +166,15 @@ class Dual:
 
     @cached_property
     def is_inside_ball(self) -> bool:
-        """Whether the ball binds for no query, in any of the sets."""
-        shortest = self.s.min(axis=1)
-        return shortest.min() > 1 and bool(np.all(np.linalg.norm(self.y / self.s, axis=1) + 1 / shortest <= 1))
+        """Whether a quick test shows that every set's data ellipsoid lies inside the ball, which then never binds.
+
+        The test adds the longest semi-axis to the centre's length, so it can fail for an ellipsoid that is inside.
+        """
+        least_s = self.s.min(axis=1)
+        if not least_s.min() > 1:  # some semi-axis, 1/s, is at least as long as the ball's radius
+            return False
+        centre_length = np.linalg.norm(self.y / self.s, axis=1)
+        return bool(np.all(centre_length + 1 / least_s <= 1))
 
     @cached_property
     def _grid(self) -> Grid:
@@ -183,7 +198,8 @@ class Dual:
         tables = scratch[:3, : points * sets * count].reshape(3, sets, points, count)
         squares = np.multiply(z, z, out=scratch[0, : z.size].reshape(z.shape))
 
-        # 1. Locate each root on the grid. Where `above` is 0, the ball does not bind and the bound is final.
+        # 1. Locate each root: `above` is the index of the first grid point past it. Where that is 0, the ball does not
+        # bind and the bound is final. From here on, the queries of all the sets are numbered along one axis.
         bounds, slack, above = self._scan_grid(z, tables, squares)
         bounds = bounds.ravel()
         above = above.ravel()
@@ -208,18 +224,23 @@ class Dual:
         if todo.size:
             owner = todo // count
             bracket = self._bracket(slack, above[todo].astype(np.intp), owner, todo % count)
-            own = owner if sets > 1 else owner[:1]  # a single set is shared, and not copied for each query
+            set_indices = owner if sets > 1 else owner[:1]  # a single set is shared, and not copied for each query
             space = scratch[3, : dimension * todo.size].reshape(dimension, -1)
             chosen = columns.take(todo, axis=1, out=space, mode="clip")
-            s = self.s.T[:, own]
-            y = self.y.T[:, own]
+            s = self.s.T[:, set_indices]
+            y = self.y.T[:, set_indices]
             bounds[todo], alphas[todo] = _newton(s, y, self._size[owner], chosen, bracket, tolerance, scratch)
         return bounds.reshape(sets, count), alphas.reshape(sets, count)
 
     def _scan_grid(self, z: Array, tables: Array, squares: Array) -> tuple[Array, Array, Indices]:
-        """Return the bounds at α = 0, the slack over the grid (m, g, n), and the first grid point above its root."""
+        """Return the bounds at α = 0, the slack over the grid (m, g, n), and the first grid point above its root.
+
+        `squares` is z², and `tables` is room for three arrays (m, g, n). The first of those overwrites `squares`, so
+        it is filled last.
+        """
         weight, squared_radius, centre = self._ellipsoids
-        # The slack 1 − ‖θ(α)‖² is a quadratic in 1/spread, which is multiplied out in place.
+        # With spread = √(Σ w·z²), the slack 1 − ‖θ(α)‖² is 1 − ‖centre‖² − cross/spread − R²·Σ w²z²/spread². It is
+        # built up in place from its last term, because new arrays would cost more than the arithmetic.
         spread = np.matmul(weight, squares, out=tables[1])
         slack = np.matmul(-squared_radius * weight**2, squares, out=tables[2])
         cross = np.matmul(2 * np.sqrt(squared_radius) * weight * centre, z, out=tables[0])
@@ -241,9 +262,12 @@ class Dual:
         The guess is where a cubic through four grid points crosses 0. It follows 1/‖θ‖ − 1, which is nearly straight.
         """
         grid = self._grid
-        first = np.minimum(np.maximum(above - 2, 0), grid.size - 4)
-        nearby = slack.take(((owner * grid.size + first) + np.arange(4)[:, None]) * slack.shape[2] + query)
+        # Take two grid points on each side of the root, or else the four at the grid's end.
+        first = np.minimum(np.maximum(above - CUBIC_POINTS // 2, 0), grid.size - CUBIC_POINTS)
+        rows = (owner * grid.size + first) + np.arange(CUBIC_POINTS)[:, None]
+        nearby = slack.take(rows * slack.shape[2] + query)  # slack[owner, first + k, query], by a quicker flat index
         a, b, c, d = CUBIC_THROUGH_FOUR @ (1 / np.sqrt(np.maximum(1 - nearby, LEAST_SQUARED_NORM)) - 1)
+        # Run Newton's method on the cubic, from the middle of the grid's interval that holds the root.
         end = (above - first).astype(float)
         x = end - 0.5
         for _ in range(CUBIC_STEPS):
@@ -259,7 +283,11 @@ class Dual:
 def _newton(
     s: Array, y: Array, size: Array, z: Array, bracket: tuple[Array, ...], tolerance: Tolerance, scratch: Array
 ) -> tuple[Array, Array]:
-    """Return the bound and its α for each column of `z`. Where Newton's step leaves the bracket or stalls, bisect."""
+    """Return the bound and its α for each column of `z`, by Newton's method on the slack.
+
+    `s`, `y` and `size` describe each query's set, as in `Dual`. `bracket` is a first guess at α, with values below and
+    above the root. Where a step would leave those or stalls, we bisect. `scratch` is room for three arrays like `z`.
+    """
     alpha, low, high = bracket
     eigenvalues = s * s
     sy = s * y
@@ -290,6 +318,7 @@ def _newton(
         target = np.minimum(np.maximum(alpha + step, low), high)
         share = abs(step) / alpha
         is_near = share <= tolerance.step  # only then can the step's effect on the bound be foreseen
+        # The bound's slope falls from spread·slack/2 to 0 over the step, so the step gains spread·decrease/4.
         decrease = slack * (alpha - target) * is_near
         bounds[columns] = _dot(weighted, sy) + spread * (squared_radius - decrease / 4)
         alphas[columns] = np.where(is_near, target, alpha)

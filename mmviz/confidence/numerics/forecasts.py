@@ -25,7 +25,7 @@ class Forecasts(NamedTuple):
     gains: Array
     """(V+αI)⁻¹φ, (..., n, d), if they were asked for."""
     ridge: Ridge
-    """The regression after the block. Its `log_det` is not updated."""
+    """The regression after the block. Do not use its `log_det`, which only a block of one round updates."""
 
 
 def forecasts(ridge: Ridge, features: Array, rewards: Array, with_gains: bool = False) -> Iterator[Forecasts]:
@@ -55,7 +55,9 @@ def forecasts(ridge: Ridge, features: Array, rewards: Array, with_gains: bool = 
         yield block
         ridge = block.ridge
         start += size
-        longest = min(2 * size, max(ROUNDS_PER_BLOCK, features.shape[-1]))
+        # After a block that was cut short, look ahead only twice as far, since the next may well be short too.
+        full_block = max(ROUNDS_PER_BLOCK, features.shape[-1])
+        longest = min(2 * size, full_block)
 
 
 def _at_once(ridge: Ridge, features: Array, rewards: Array, with_gains: bool) -> Forecasts:
@@ -78,7 +80,8 @@ def _at_once(ridge: Ridge, features: Array, rewards: Array, with_gains: bool) ->
     if with_gains:
         gains = gains @ ridge.root
 
-    # The regression after the whole block.
+    # The regression after the whole block. With Z = `whitened` and the old root W, the new (V+αI)⁻¹ is
+    # Wᵀ(I + ZᵀZ)⁻¹W. So the new root is shrink·W, where shrinkᵀ·shrink = (I + ZᵀZ)⁻¹.
     shrink = np.linalg.inv(np.linalg.cholesky(np.eye(features.shape[-1]) + whitened.mT @ whitened))
     root = shrink @ ridge.root
     centre = ridge.centre + vecmat(matvec(shrink, vecmat(errors, whitened)), root)

@@ -50,7 +50,14 @@ def farthest(matrices: Array, targets: Array, directions: Array) -> Array:
 def _interior_point(matrices: Array, targets: Array, directions: Array) -> tuple[Array, Array]:
     """Return the farthest point (n, d) in each direction, and the ellipsoids' Lagrange multipliers (n, J) there.
 
-    This is Newton's method on the optimality conditions, while each slack times its multiplier is led down to 0.
+    This is a primal-dual interior-point method. Each ellipsoid has a slack and a multiplier, both positive. At the
+    answer, three conditions hold:
+
+    1. The direction is the sum of the constraints' slopes, each times its multiplier.
+    2. ‖A_j·ξ − b_j‖² + slack = 1, apart from the `GIVE`. What is left of this equation is the `error`.
+    3. Each slack times its multiplier is 0. The mean of these products is the `gap`.
+
+    We take Newton steps on all three, but aim each step at a smaller gap and not at 0, so that both stay positive.
     """
     grams = matrices.mT @ matrices
     moments = vecmat(targets, matrices)
@@ -64,7 +71,8 @@ def _interior_point(matrices: Array, targets: Array, directions: Array) -> tuple
         if max(gap.max(), abs(error).max()) < TOLERANCE:
             break
 
-        # Eliminate the slacks and the multipliers, which leaves d equations for the points' step.
+        # Eliminate the slacks and the multipliers, which leaves d equations for the points' step. Each new multiplier
+        # is `pull` if the point stays where it is, plus `stiffness` times the rise in its constraint if it moves.
         soft_slack = slack + GIVE * multiplier
         target_gap = np.maximum(GAP_SHRINKAGE * gap, LEAST_GAP)
         pull = (target_gap + multiplier * (error + GIVE * multiplier)) / soft_slack

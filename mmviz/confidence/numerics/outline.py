@@ -47,7 +47,9 @@ def convex(farthest: Callable[[Array], Array], rough_shape: Array) -> tuple[Arra
     """
     directions, semi_axes, _ = np.linalg.svd(rough_shape, full_matrices=False)
     directions[:, 1] *= np.linalg.det(directions)  # a rotation, so that the outline runs anticlockwise
-    points = farthest((circle(FIRST_POINTS)[:-1] * semi_axes[::-1] / semi_axes[0]) @ directions.T)
+    # An ellipse with the semi-axes a and b has the normal (b cos φ, a sin φ) at its point (a cos φ, b sin φ).
+    rough_normals = circle(FIRST_POINTS)[:-1] * semi_axes[::-1] / semi_axes[0]
+    points = farthest(rough_normals @ directions.T)
     for _ in range(REFINEMENTS):
         edges = np.roll(points, -1, axis=0) - points
         lengths = np.hypot(*edges.T)
@@ -55,17 +57,25 @@ def convex(farthest: Callable[[Array], Array], rough_shape: Array) -> tuple[Arra
         if not apart.any():
             return points[:2], 0.0
         coarse = points[apart]
-        normals = edges[apart, ::-1] * [1, -1] / lengths[apart, None]
-        points = np.stack([coarse, farthest(normals)], axis=1).reshape(-1, 2)
-    # Archimedes: an arc bulges a third more than the triangle inscribed in it.
+        normals = edges[apart, ::-1] * [1, -1] / lengths[apart, None]  # a quarter turn clockwise points outwards
+        points = np.stack([coarse, farthest(normals)], axis=1).reshape(-1, 2)  # old and new points take turns
+    # The last pass put a triangle on each edge. A parabolic arc holds 4/3 of its triangle's area (Archimedes), so the
+    # set's area is about coarse + 4/3·(fine − coarse).
     return np.vstack([points, points[:1]]), (4 * polygon_area(points) - polygon_area(coarse)) / 3
 
 
 def from_support(support: Callable[[Array], Array]) -> tuple[Array, float]:
-    """Return the outline and the area of a convex set, given how far it reaches in each direction (n, 2)."""
+    """Return the outline and the area of a convex set, given how far it reaches in each direction (n, 2).
+
+    That reach is called the set's support function, and its gradient is the set's farthest point in the direction.
+    """
 
     def farthest(directions: Array, frame: Array) -> Array:
-        """Return the support function's gradient, split along and across so that a flat side stays flat."""
+        """Return the set's farthest point in each direction, in the coordinates `frame`·θ.
+
+        Its distance along the direction is the reach itself, so a flat side stays flat. Its distance across is how
+        fast the reach changes as the direction turns.
+        """
         along = directions / np.hypot(*directions.T)[:, None]
         across = along[:, ::-1] * [-1, 1]
         reach = support(np.vstack([along, along + TURN * across, along - TURN * across]) @ frame).reshape(3, -1, 1)
@@ -74,7 +84,7 @@ def from_support(support: Callable[[Array], Array]) -> tuple[Array, float]:
         ahead, turned_left, turned_right = reach
         return ahead * along + (turned_left - turned_right) / (2 * TURN) * across
 
-    # Trace it in a frame in which it is about as wide as it is long.
+    # A thin set is hard to trace. So find its axes roughly, trace it in units of its width along each, and scale back.
     rough = farthest(circle(ROUGH_POINTS), np.eye(2))
     axes = np.linalg.svd(rough - rough.mean(axis=0), full_matrices=False).Vh
     axes[1] *= np.linalg.det(axes)

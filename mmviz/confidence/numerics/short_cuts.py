@@ -12,7 +12,7 @@ import numpy as np
 from mmviz.confidence.double_ellipsoid import DoubleEllipsoid
 from mmviz.confidence.numerics.arrays import matvec, vecmat
 from mmviz.confidence.numerics.dual import NEARLY_ZERO
-from mmviz.confidence.plumbing.inputs import LARGEST, Array, Mask
+from mmviz.confidence.plumbing.inputs import LEAST_VARIANCE, Array, Mask
 from mmviz.confidence.plumbing.learner import Learner
 from mmviz.confidence.sets import BOUNDARY, NEAR_TIE, ConfidenceSet, single_ellipsoid
 from mmviz.confidence.summary import summary_of_rows
@@ -38,7 +38,8 @@ def live_set(learner: Learner) -> ConfidenceSet:
     summary = learner.summary
     checkpoint = learner.checkpoint
     if checkpoint and checkpoint.is_inside_ball:
-        alpha = max(NEARLY_ZERO * (method.sigma / method.B) ** 2, LARGEST**-2)
+        # At an α of nearly 0, AMM's ellipsoid is the data ellipsoid, and costs only O(d²) a round to keep up to date.
+        alpha = max(NEARLY_ZERO * (method.sigma / method.B) ** 2, LEAST_VARIANCE)
         data_ellipsoid = single_ellipsoid(summary, method._terms(summary, learner.state), method.B, alpha)
         # V only grows, so its least singular value at the checkpoint still limits the longest axis.
         longest_axis = data_ellipsoid._radius[..., 0] / checkpoint.singular[..., -1]
@@ -148,14 +149,17 @@ class LiveSet(DoubleEllipsoid):
         """Return bounds that single out the best query. Runs that the search leaves open are solved exactly."""
         checkpoint = self._checkpoint
         bounds, is_settled, alpha = self._search(queries @ checkpoint.basis.mT, checkpoint.alpha)
-        np.copyto(checkpoint.alpha, alpha, where=is_settled)
+        np.copyto(checkpoint.alpha, alpha, where=is_settled)  # in place, so that the next round's search starts here
         if not is_settled.all():
             runs = ~is_settled
             bounds[runs] = self._exact_in(runs)._upper_for_argmax(queries if queries.ndim == 2 else queries[runs])
         return bounds
 
     def _width(self, queries: Array) -> Array:
-        """Return UCB(z) + UCB(−z) for one query in each run, which is all that the simulator asks for."""
+        """Return UCB(z) + UCB(−z) for one query in each run, which is all that the simulator asks for.
+
+        Given several queries, the search would make only its leader's bound exact, and leave the others too wide.
+        """
         z = queries @ self._checkpoint.basis.mT
         alpha = self._checkpoint.alpha
         bounds, is_settled, _ = self._search(np.array([z, -z]), np.array([alpha, alpha]), needs_value=True)
@@ -216,12 +220,15 @@ class LiveSet(DoubleEllipsoid):
 
             # 4. Stop in the runs where the answer is known.
             if needs_value:
+                # Over R², this is about the share of the width that the next step would take off the bound.
                 gain = abs((squared_norm - self.B**2) * (next_alpha - alpha))
                 is_settled |= ~data_bind[best] | (gain < LEAST_GAIN * radius**2)
             else:
+                # A point of the set bounds the leader's UCB from below. Where the data do not bind, `upper` is exact.
                 lower = np.where(data_bind[best], np.vecdot(z[best], self._towards(theta)), upper[best])
                 rounding = np.where(data_bind[best], MARGIN * radius * spread[best], 0)
-                is_settled |= _is_winner_known(upper, lower - (rounding + NEAR_TIE * abs(lower)), data_bind)
+                safe_lower = lower - (rounding + NEAR_TIE * abs(lower))
+                is_settled |= _is_winner_known(upper, safe_lower, data_bind)
             if is_settled.all():
                 break
             last_trial = trial
@@ -276,7 +283,11 @@ def _secant_step(trial: _Trial, last: _Trial) -> Array:
 
 
 def _is_winner_known(upper: Array, leaders_lower: Array, data_bind: Mask) -> Mask:
-    """Return whether only the leader can reach its lower bound, or all queries that can have exact bounds already."""
+    """Return whether the bounds so far show which query has the largest UCB, in each run.
+
+    A query contends if its upper bound reaches the leader's lower bound. The winner is known if the leader is the only
+    contender, or if every contender's bound is exact already because the data do not bind for it.
+    """
     contenders = upper >= leaders_lower[..., None]
     return (contenders.sum(axis=-1) == 1) | ~(contenders & data_bind).any(axis=-1)
 

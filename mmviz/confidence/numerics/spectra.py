@@ -12,6 +12,7 @@ BADLY_SCALED = 1e8  # a ratio of the columns' lengths above which the usual SVD 
 WELL_CONDITIONED = 1e-5  # the least ratio of V's eigenvalues at which they are accurate enough
 SMALLEST_EIGENVALUE = 1e-200  # nearer to underflow than this, V has lost digits
 INPUT_ROUNDING = 1e-8  # how far a user's matrix may be from symmetric or semidefinite, as a share of its size
+EIGENVALUE_MARGIN = 4  # a safety factor on the usual rounding error of an eigenvalue, ε√n times the largest
 MAX_SWEEPS = 60
 TOO_DIFFERENT = "features has columns too different in size to be factorised; rescale them"
 
@@ -70,6 +71,8 @@ def _eigen(gram: Array) -> tuple[Array, Array]:
 
 def _by_singular_values(rows: Array, count: Any, negligible: float) -> Spectrum:
     """Factorise the rows by QR and then an SVD, which is accurate even if some directions are barely measured."""
+    # Pad the QR triangle of [Φ r] to a square. Its first d rows hold a square that stands for Φ, beside the rewards
+    # that go with it. Its last corner is the length of the rest of the rewards, which no θ can explain.
     factor = np.zeros((*rows.shape[:-2], rows.shape[-1], rows.shape[-1]))
     factor[..., : rows.shape[-2], :] = condense(rows)
     left, singular, basis = _svd(factor[..., :-1, :-1], np.max(count), negligible)
@@ -82,13 +85,18 @@ def _by_singular_values(rows: Array, count: Any, negligible: float) -> Spectrum:
 
 
 def _svd(triangle: Array, count: int, negligible: float) -> tuple[Array, Array, Array]:
-    """Return U, s and Qᵀ of the square QR factor of `count` rows. An error in s below `negligible` does not matter."""
+    """Return U, s and Qᵀ of the square QR factor of `count` rows, with each s that may be only rounding set to 0.
+
+    The usual SVD's errors are in proportion to the longest column. If they can exceed `negligible`, and some column is
+    far shorter, we use Jacobi's method, whose error in each direction depends only on the columns that make it up.
+    """
     left, singular, basis = np.linalg.svd(triangle)
     noise = EPSILON * (triangle.shape[-1] + count**0.5)
     rounding = noise * singular[..., :1]
     if np.any(rounding > negligible):
         sizes = np.linalg.norm(triangle, axis=-2)
-        if np.any((sizes > 0) & (BADLY_SCALED * sizes < sizes.max(axis=-1, keepdims=True))):
+        is_far_shorter = BADLY_SCALED * sizes < sizes.max(axis=-1, keepdims=True)
+        if np.any((sizes > 0) & is_far_shorter):
             for run in np.ndindex(triangle.shape[:-2]):
                 left[run], singular[run], basis[run] = _jacobi_svd(triangle[run])
             rounding = noise * np.linalg.norm(basis * sizes[..., None, :], axis=-1)
@@ -102,6 +110,8 @@ def _jacobi_svd(square: Array) -> tuple[Array, Array, Array]:
     except ImportError:  # as in a browser
         return _plain_jacobi_svd(square)
 
+    # LAPACK's options: be accurate for any scaling of the columns (joba), keep tiny columns (jobr), and neither
+    # transpose (jobt) nor perturb (jobp) the matrix. It returns s with a separate scale, to avoid overflow.
     singular, left, right, scale, _, failure = dgejsv(square, joba=0, jobr=0, jobt=0, jobp=0)
     if failure:
         raise ValueError(TOO_DIFFERENT)
@@ -118,6 +128,8 @@ def _plain_jacobi_svd(square: Array) -> tuple[Array, Array, Array]:
     for _ in range(MAX_SWEEPS):
         before = basis.copy()
         for shift in range(size):
+            # Pair the columns i < j with i + j = shift, modulo their number. These pairs share no column, so they can
+            # turn at once, and each pair comes up once in a sweep.
             partners = (shift - places) % size
             i = places[places < partners]
             j = partners[places < partners]
@@ -129,9 +141,11 @@ def _plain_jacobi_svd(square: Array) -> tuple[Array, Array, Array]:
         # A column that has cancelled to rounding level would never come to rest.
         columns[np.linalg.norm(columns, axis=1) < EPSILON * np.linalg.norm(basis * sizes, axis=1)] = 0
         if np.array_equal(basis, before):
+            # The columns are now those of U·diag(s). QR splits them, and completes U where a column is 0.
             order = np.argsort(-np.linalg.norm(columns, axis=1))
             left, triangle = np.linalg.qr(columns[order].T)
-            return left * np.where(triangle.diagonal() < 0, -1, 1), abs(triangle.diagonal()), basis[order]
+            signs = np.where(triangle.diagonal() < 0, -1, 1)
+            return left * signs, abs(triangle.diagonal()), basis[order]
     raise ValueError(TOO_DIFFERENT)
 
 
@@ -148,7 +162,7 @@ def _orthogonalising_angles(first: Array, second: Array) -> Array:
 
 def eigenvalue_rounding(values: Array) -> Array:
     """Return how far off any of these falling eigenvalues may be, from shape (..., n) to (..., 1)."""
-    return 4 * EPSILON * values.shape[-1] ** 0.5 * values[..., :1]
+    return EIGENVALUE_MARGIN * EPSILON * values.shape[-1] ** 0.5 * values[..., :1]
 
 
 def semidefinite_spectrum(matrix: Array, name: str) -> tuple[Array, Array]:

@@ -19,6 +19,7 @@ Labels = tuple[str, ...] | None
 
 # Products of up to ten such numbers stay inside double precision.
 LARGEST = 1e30
+LEAST_VARIANCE = LARGEST**-2  # the lower limit of anything in squared units, such as c or α
 MAX_FEATURES = 5_000
 
 
@@ -34,14 +35,17 @@ def numeric(value: ArrayLike, name: str) -> NDArray[Any]:
     except ValueError as error:
         raise ValueError(f"{name} must be rectangular, but its rows differ in length") from error
     kind = array.dtype.kind
-    if kind in "fiub":
+    if kind in "fiub":  # floats, signed and unsigned integers, and bools
         return array
     if kind == "c":
         raise ValueError(f"{name} must be real, but has complex values")
     if kind != "O":
-        raise TypeError(f"{name} must hold numbers, not {'text' if kind in 'UST' else array.dtype}")
+        is_text = kind in "UST"
+        raise TypeError(f"{name} must hold numbers, not {'text' if is_text else array.dtype}")
+    # What is left is an array of Python objects, as from a table with columns of mixed types.
     for entry in array.flat:
         if not isinstance(entry, numbers.Real | np.bool_):
+            # A missing or complex entry is a bad value in an array of numbers. Anything else is of the wrong type.
             is_bad_value = array.ndim and (entry is None or isinstance(entry, complex) or str(entry) == "<NA>")
             error_type = ValueError if is_bad_value else TypeError
             raise error_type(f"{name} must hold real numbers, but has {entry!r:.60}")

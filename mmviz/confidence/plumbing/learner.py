@@ -25,7 +25,10 @@ INCREMENTAL_STEPS = ("start", "update", "confidence_set")
 
 
 class Learner:
-    """A method's set, kept up to date as rounds arrive, for one run or, if the method is vectorised, a `batch`."""
+    """A method's set, kept up to date as rounds arrive, for one run or, if the method is vectorised, a `batch`.
+
+    `incremental` is the object whose three steps are run. By default it is the method's `incremental_version`.
+    """
 
     def __init__(self, method: Any, dimension: int, batch: tuple[int, ...] = (), incremental: Any = None) -> None:
         self.method = method
@@ -148,9 +151,8 @@ def needs_only_summary(method: Any) -> bool:
 def takes_rounds_at_once(method: Any) -> bool:
     """Return whether the method's sets after many different rounds can be computed as one batch.
 
-    That needs a vectorised method whose set depends neither on a state nor on t.
-
-    The `count` of such a batch is an array. A user's code is promised a whole number, so it never qualifies.
+    That needs a vectorised method with no state. Its set must also ignore `summary.count`, because in such a batch that
+    is an array, with a different t for each set. Only built-in classes say that they do, by `_ignores_count`.
     """
     if not (needs_only_summary(method) and is_vectorised(method)):
         return False

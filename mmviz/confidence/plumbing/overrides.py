@@ -26,6 +26,7 @@ def inherits(thing: Any, base: type, *members: str) -> bool:
 
 def has_own_fit(method: Any) -> bool:
     """Return whether the method has a `fit` other than `Method.fit`, which alone is known to use its steps."""
+    # Only `Method` sets `_is_a_method`, so this looks for a `fit` that comes before `Method`'s in the order of look-up.
     return hasattr(method, "fit") and not no_override_since(method, "_is_a_method", "fit")
 
 

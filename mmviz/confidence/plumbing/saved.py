@@ -24,7 +24,11 @@ FORMAT_1_CLASSES = {
 
 
 def pack(learner: Learner) -> dict[str, Any]:
-    """Return what the learner has learnt, for `unpack`. The learner and its method are left as they are."""
+    """Return what the learner has learnt, for `unpack`. The learner and its method are left as they are.
+
+    "earlier" is the checkpoint of CMM's short cut. "uses_own_form" is true if the state comes from the method's own
+    `start` and `update`, and false if it is the rounds that were kept for refitting.
+    """
     return {
         "summary": _plain(learner.summary, learner.summary),
         "state": _plain(learner.state, _blank_state(learner)),
@@ -37,7 +41,9 @@ def unpack(learner: Learner, saved: Any) -> None:
     """Give a new `learner` what `pack`, or an earlier format, saved."""
     if isinstance(saved, Outdated):
         return _convert(learner, vars(saved))
-    if saved.get("uses_own_form", _ran_incrementally_in_format_2(learner.method)):
+    # Only the steps that made a state can continue it, even if a new learner would now refit this method.
+    uses_own_form = saved.get("uses_own_form", _ran_incrementally_in_format_2(learner.method))
+    if uses_own_form:
         learner.incremental = learner.method
     learner.summary = _rebuilt(learner.summary, saved["summary"])
     learner.state = _rebuilt(_blank_state(learner), saved["state"])
@@ -84,7 +90,10 @@ def _rebuilt(blank: Any, plain: Any) -> Any:
 
 
 class Outdated(tuple[Any, ...]):
-    """Stands for any private class of format 1: its fields, or its attributes."""
+    """Stands for any private class of format 1, so that a pickle of that format can be loaded and then converted.
+
+    An old named tuple's fields become the items of this tuple, and any other object's attributes stay attributes.
+    """
 
     _exact = None  # an agent that was saved between select and update refers to this method
 
