@@ -115,7 +115,7 @@ def test_an_own_slider_takes_a_value_past_its_end_unless_told_not_to():
     for text in ["7.5", "0.25"]:
         gesture(explorer, "type", "B", text)
         track = shown(explorer, "B")
-        assert explorer.state.B == float(text) and track["min"] <= track["value"] <= track["max"]
+        assert float(text) == explorer.state.B and track["min"] <= track["value"] <= track["max"]
     for name, text in [("B", "inf"), ("share", "1.5")]:
         gesture(explorer, "type", name, text)
         assert explorer.feed.panel["error"]["at"] == name
