@@ -61,6 +61,7 @@ def bounds_table(
     named_methods = _with_names(methods)
     if queries is None:
         queries = features
+    # The test for a missing intercept needs a summary with a constant feature. One pass over the log gives both.
     wider = with_constant(features, rewards) if check else None
     data = Summary.of(features, rewards) if wider is None else without_constant(wider)
     bound_tables = []
@@ -72,8 +73,12 @@ def bounds_table(
             raise EmptySetError(f"{name}'s set is empty, so it has no bounds: {EMPTY_CAUSES}")
         if check and "sigma" in settings:
             _raise_if_refuted(name, range_refutation(method, features, rewards))
-            summary, extended = (region.summary, None) if isinstance(region, KernelSet) else (data, wider)
-            _raise_if_refuted(name, refutation(summary, extended, settings["sigma"], settings.get("B"), region.columns))
+            sigma, B = settings["sigma"], settings.get("B")
+            if isinstance(region, KernelSet):  # it has features of its own, and no intercept to miss
+                causes = refutation(region.summary, None, sigma, B, region.columns)
+            else:
+                causes = refutation(data, wider, sigma, B, region.columns)
+            _raise_if_refuted(name, causes)
         lower, upper = region.interval(queries)
         rows = inputs.finite(queries, "queries").reshape(-1, region.dimension)
         bounds = {"query": _query_labels(queries, len(rows)), "lcb": lower, "ucb": upper}

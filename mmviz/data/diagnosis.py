@@ -26,7 +26,7 @@ ROUNDING = 1e-13
 REFUSAL_LEVEL = 1e-4
 """The greatest chance that `refutation` rejects sound data. Half goes to `rss_limit`, and half to `_least_radius`."""
 MIXTURE_SCALES = 10.0 ** np.arange(-3, 7)
-"""The values of c/B² at which it tests B: a mixture at the usual scale is blind to a θ* far outside the ball."""
+"""The values of c/B² that `refutation` tries, since one mixture would not notice a θ* far outside the ball."""
 CONSTANT_SIZE = 10
 """The size of the column that stands for a missing intercept, in units of σ/B."""
 CONSTANT_COLUMN = -2
@@ -122,8 +122,9 @@ def diagnose(method: Method, features: ArrayLike, rewards: ArrayLike) -> Diagnos
         raise TypeError(f"method must be a method such as mmviz.CMM(sigma, B, delta), not {type(method).__name__}")
     if method.kernel is not None:
         raise ValueError("method must have no kernel: a kernel can fit any rewards, which leaves no residuals to test")
-    mixing: Any = {"c": method.c, "mixture": method.mixture} if isinstance(method, CMM | AMM) else {}
-    region: Any = CMM(method.sigma, method.B, method.delta, **mixing).fit(features, rewards)
+    # Whatever the method, the report is read from a CMM set, because that can tell the least ‖θ‖ that the data allow.
+    mixture_settings: Any = {"c": method.c, "mixture": method.mixture} if isinstance(method, CMM | AMM) else {}
+    region: Any = CMM(method.sigma, method.B, method.delta, **mixture_settings).fit(features, rewards)
     causes = refutation(region.summary, with_constant(features, rewards), method.sigma, method.B, region.columns)
     causes |= range_refutation(method, features, rewards)
     return examine(region, causes, method.sigma, method.delta, region.columns)
@@ -205,6 +206,7 @@ def refutation(
             )
         }
 
+    # A user's own method may state no B. Here B only sets the scale of the mixtures, so 1 will do in its place.
     if wider is not None and _needs_intercept(data, wider, sigma, B or 1):
         return {
             "intercept": (
@@ -215,6 +217,7 @@ def refutation(
 
     if B is None:
         return {}
+    # For sound data, ‖Φθ* − r‖² is below both of these limits. So B is refuted if no θ in the ball fits as well.
     squared_radius = min(limit, _least_radius(data, sigma, B))
     if not DoubleEllipsoid(data, {"limit": squared_radius}, B).is_empty:
         return {}
@@ -243,6 +246,7 @@ def range_refutation(method: Any, features: ArrayLike, rewards: ArrayLike) -> di
         return {}
     constant = np.full(np.size(rewards), CONSTANT_SIZE * method.sigma / method.B)
     wider = np.column_stack([features, constant])
+    # This fit comes first because it refuses a reward outside the range, which the next test would misread.
     region = Bernstein(method.low, method.high, method.B, REFUSAL_LEVEL / 2).fit(wider, rewards)
     if _refuses_rows_of_zeros(method, features, rewards):
         return {
@@ -262,7 +266,8 @@ def range_refutation(method: Any, features: ArrayLike, rewards: ArrayLike) -> di
 def _refuses_rows_of_zeros(method: Bernstein, features: ArrayLike, rewards: ArrayLike) -> bool:
     """Say whether the rounds whose features are all 0 have rewards that a mean of 0 rules out.
 
-    `Bernstein.fit` raises for such rounds. It also raises for a reward outside the range, so check the range first.
+    `Bernstein.fit` raises for such rounds. It also raises for a reward outside the range, so the caller must have
+    ruled that out already.
     """
     table, column = inputs.rounds_of(features, rewards)
     is_zero = ~table.any(axis=1)
@@ -277,7 +282,8 @@ def _least_radius(data: Summary, sigma: float, B: float) -> float:
     """Return the smallest squared radius R_MM² over the `MIXTURE_SCALES`, which bounds ‖Φθ* − r‖² for sound data."""
     misfit, complexity = data.mixture_terms(sigma, MIXTURE_SCALES * B**2)
     # A union bound: half of the level is shared among the scales, each tried with a constant feature and without.
-    level = REFUSAL_LEVEL / (4 * MIXTURE_SCALES.size)
+    mixture_count = 2 * MIXTURE_SCALES.size
+    level = REFUSAL_LEVEL / 2 / mixture_count
     return float(np.min(misfit + complexity)) + confidence_term(sigma, level)
 
 
@@ -285,6 +291,7 @@ def _with_constant_of_size(wider: Summary, size: float) -> Summary:
     """Scale the constant feature of `wider` from 1 to `size`, so that a test does not depend on the rewards' unit."""
     rows = rows_of(wider).copy()
     rows[:, CONSTANT_COLUMN] *= size
+    # The test is coarse, so no rounding error matters to it, and the faster factorisation will do.
     return summary_of_rows(rows, wider.count, negligible=np.inf)
 
 

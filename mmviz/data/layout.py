@@ -84,9 +84,11 @@ class Layout:
             header = cls.likeliest(content).header
             raise ValueError(f"no column is named {reward!r}; line {header.line} names {listed(header.cells)}")
         with_numbers = [each for each in found if each._numbers_under_names()]
-        first_line = min(each.header.line for each in with_numbers or found)
-        on_first_line = [each for each in with_numbers or found if each.header.line == first_line]
+        eligible = with_numbers or found  # if none has numbers, reading the cells will report what they hold
+        first_line = min(each.header.line for each in eligible)
+        on_first_line = [each for each in eligible if each.header.line == first_line]
         layout = max(on_first_line, key=cls._is_as_wide_as_data)  # these differ only in their separators
+        # The lines above the header are skipped, so make sure that no round is lost among them.
         for row in takewhile(lambda row: row.line < layout.header.line, _rows(content, layout.separator)):
             if len(row.cells) > 1 and all(map(is_number, row.cells)):
                 raise ValueError(f"line {row.line} holds data, but no header above it names the columns; add one")

@@ -32,6 +32,10 @@ INDEX_NAMES = ("index", "level_0", "id", "round")
 """A column of whole numbers under one of these names probably labels the rows."""
 LONG_COUNT = 10
 """A column that counts this many rows may be an index, whatever its name."""
+WHOLE_KINDS = "iub"
+"""NumPy's letters for integers, unsigned integers and truth values."""
+NUMERIC_KINDS = WHOLE_KINDS + "f"
+"""The same with floats, which makes every kind of column that pandas has read as numbers."""
 
 
 def read_log(
@@ -82,6 +86,7 @@ def read_log(
     """
     with Path(path).expanduser().open("rb") as file:
         check_size(os.fstat(file.fileno()).st_size)
+        # A pipe does not know its size, so read one byte past the limit, and let `parse_log` check again.
         content = file.read(MOST_BYTES + 1)
     return parse_log(content, reward, features, header_line=header_line, decimal=decimal, intercept=intercept)
 
@@ -133,9 +138,10 @@ def parse_log(
         table = _read_table(layout, decimal or ".")
         places = _chosen_places(layout, table, reward, wanted)
         columns = _columns_as_numbers(layout, table, places, decimal or ".")
+        # Where points separate thousands, the comma is the decimal mark, and so it does not separate columns.
         if decimal is None and layout.separator != ",":
             # A column that pandas has read as integers or truth values has no points in it.
-            may_have_points = {place: columns[place] for place in places if table[place].dtype.kind not in "iub"}
+            may_have_points = {place: columns[place] for place in places if table[place].dtype.kind not in WHOLE_KINDS}
             _refuse_thousands(layout, may_have_points)
     except csv.Error as error:
         raise ValueError(f"the rows cannot be told apart ({error}); is a quotation mark left open?") from error
@@ -172,7 +178,8 @@ def _read_table(layout: Layout, decimal: str) -> pd.DataFrame:
     import pandas as pd
 
     inputs.check_dimension(len(layout.names) - 1, "besides the reward, the file")
-    # Before 3.1, pandas by default keeps 17 digits of a number, leading zeros among them.
+    # Before 3.1, pandas by default keeps 17 digits of a number, leading zeros among them. A tiny number would lose
+    # its last digits, so we ask for exact reading.
     major, minor = map(int, pd.__version__.split(".")[:2])
     precision = {"float_precision": "round_trip"} if (major, minor) < (3, 1) else {}
     try:
@@ -193,7 +200,8 @@ def _read_table(layout: Layout, decimal: str) -> pd.DataFrame:
     # pandas pads a short row with empty cells, so only a full last column proves that there was none.
     if len(layout.names) < len(layout.header.cells) or table.iloc[:, -1].isna().any():
         layout.check_widths()
-    if table.iloc[:, len(layout.header.cells) :].notna().any(axis=None):
+    beyond_header = table.iloc[:, len(layout.header.cells) :]
+    if beyond_header.notna().any(axis=None):
         raise ValueError(layout.wrong_width(layout.first))
     return table
 
@@ -226,7 +234,8 @@ def _refuse_unnamed_values(layout: Layout, table: pd.DataFrame, unnamed: list[in
         column = table[place]
         # Values under no name at the end of a row may have been pushed there, which no choice of features mends.
         is_at_end = not any(key(name) for name in layout.names[place:])
-        if column.isna().all() or not (uses_every_column or is_at_end):
+        is_left_out_safely = not uses_every_column and not is_at_end
+        if column.isna().all() or is_left_out_safely:
             continue
         is_at_start = all(before in unnamed for before in range(place))
         if not (is_at_start and _can_label_rows(column)):
@@ -243,7 +252,7 @@ def _can_label_rows(column: pd.Series) -> bool:
 
 def _columns_as_numbers(layout: Layout, table: pd.DataFrame, places: list[int], decimal: str) -> dict[int, Array]:
     """Convert the columns at `places` to floats. Those that pandas could not read are read again, cell by cell."""
-    numeric = {place: table[place].to_numpy(float) for place in places if table[place].dtype.kind in "fiub"}
+    numeric = {place: table[place].to_numpy(float) for place in places if table[place].dtype.kind in NUMERIC_KINDS}
     columns = {place: values for place, values in numeric.items() if np.all(abs(values) <= inputs.LARGEST)}
     unread = [place for place in places if place not in columns]
     if unread:
@@ -257,6 +266,7 @@ def _columns_as_numbers(layout: Layout, table: pd.DataFrame, places: list[int], 
 def _cell_as_number(layout: Layout, row: Row, place: int, decimal: str) -> float:
     """Read one cell as a number, or raise an error that gives its line and column and says how to mend it."""
     cell = row.cells[place]
+    # TRUE and FALSE count only in a column that starts with one of them. Among numbers they are probably a slip.
     if key(cell) in TRUTH and key(layout.first.cells[place]) in TRUTH:
         return TRUTH[key(cell)]
     other_mark = "," if decimal == "." else "."

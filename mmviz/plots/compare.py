@@ -104,7 +104,8 @@ def plot_bands(
     >>> figure = mv.plot_bands({"CMM": region}, np.linspace(-3, 3, 100), phi, observed=(played, rewards))
     """
     given = inputs.finite(actions, "actions")
-    positions = inputs.vector(given[:, 0] if given.shape[1:] == (1,) else given, "actions")
+    is_one_column = given.shape[1:] == (1,)
+    positions = inputs.vector(given[:, 0] if is_one_column else given, "actions")
     mapped = positions[:, None] if phi is None else mapped_by(phi, given, "phi")
     queries = inputs.matrix(mapped, "the result of phi")
     if len(queries) != len(positions):

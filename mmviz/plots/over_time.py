@@ -36,10 +36,12 @@ def plot_over_time(
     """Draw each method's bounds on one query after each round of a log, and their running intersection.
 
     The intersection is a valid interval only for sets that hold θ* in all rounds at once, as the built-in ones do.
-    For a method with `sigma`, `B` and `delta`, earlier rounds never cut into the present round's textbook interval,
-    which holds in any order of the rows. Where a fit for every round would be slow, only some rounds are fitted, and
-    the title says so. The title also names the first round in which a set is empty, or in which a method's bounds
-    contradict its earlier ones. Then an assumption has probably failed, or the rows are not in the order played.
+    For a method with `sigma`, `B` and `delta`, it has a safeguard against a sorted log: earlier rounds never cut into
+    the textbook's least-squares interval for the present round, which holds in any order of the rows.
+
+    Where a fit for every round would be slow, only some rounds are fitted, and the title says so. The title also names
+    the first round in which a set is empty, or in which a method's bounds contradict its earlier ones. Then an
+    assumption has probably failed, or the rows are not in the order played.
 
     Parameters
     ----------
@@ -75,13 +77,13 @@ def plot_over_time(
 
     notes = []
     panel = Panel("", "round t", "mean reward").include(x=[0, len(table)])
-    panel.axes["x"]["tickformat"] = ",~f"
+    panel.axes["x"]["tickformat"] = ",~f"  # 10,000 in place of plotly's 10k
     bounds = bounds_over_time(methods, table, column, row)
     for name, style in set_styles(list(methods)).items():
-        rounds, (lower, upper), (floor, ceiling) = bounds[name]
+        rounds, (lower, upper), (running_lower, running_upper) = bounds[name]
         thin = style._replace(width=0.8, dash="solid", fill=0)
         panel.band(rounds, lower, upper, thin, name, showlegend=False, fit=False, opacity=0.6)
-        panel.band(rounds, floor, ceiling, style, name, fit=False)
+        panel.band(rounds, running_lower, running_upper, style, name, fit=False)
         last_bounded_round = rounds[np.isfinite(upper)].max(initial=0)
         late = rounds >= last_bounded_round / SETTLING_DIVISOR
         panel.include(y=[lower[late], upper[late]])
@@ -105,7 +107,7 @@ def _one_query(query: ArrayLike, dimension: int) -> Array:
 def _warnings(name: str, rounds: Array, lower: Array, upper: Array) -> list[str]:
     """Say when no one value lies within all of a method's bounds so far. They are NaN where its set is empty."""
     warnings = []
-    # The thick lines cannot show a contradiction, because they are kept as wide as the textbook's interval.
+    # The running intersection that is drawn has a safeguard, which can hide a contradiction. This one has none.
     is_contradicted = np.fmax.accumulate(lower) > np.fmin.accumulate(upper)
     if is_contradicted.any():
         first = rounds[is_contradicted][0]

@@ -17,7 +17,7 @@ RULE_OVERHANG = 3
 FEW_DECADES = 1.5  # a log axis that is longer than this has ticks at powers of ten only
 MOST_LOG_TICKS = 7
 LEAST_STEPS = 10  # a fitted range is rounded outwards to a grid that has at least so many steps across the marks
-PADDING_STEPS = 0.25
+PADDING_STEPS = 0.25  # of that grid, added at each end so that no mark touches the edge
 
 
 class Panel:
@@ -63,7 +63,8 @@ class Panel:
             y = np.column_stack([y_rows, breaks])
         look = _as_style(style)
         stroke = {"color": look.colour, "dash": look.dash, "width": look.width}
-        family = look._replace(width=0, fill=0)  # shared by a style's thick, thin and tinted forms
+        # A style's thick, thin and tinted forms are one family. By it, the scene finds an unnamed line's legend entry.
+        family = look._replace(width=0, fill=0)
         return self.add({"mode": "lines", "line": stroke, "family": family, **extra}, x, y, name)
 
     def region(self, points: Array, style: str | Style, name: str = "", **extra: Any) -> Self:
@@ -162,7 +163,9 @@ class Panel:
             values = np.log10(values[values > 0])
         values = values[np.isfinite(values)]
         low, high = (values.min(), values.max()) if values.size else (0, 1)
-        span = high - low or abs(high) or 1  # a single value needs some space around it too
+        span = high - low
+        if not span:  # a single value needs some space around it too
+            span = abs(high) or 1
         step = 2.0 ** math.floor(math.log2(span / LEAST_STEPS))
         return [step * (math.floor(low / step) - PADDING_STEPS), step * (math.ceil(high / step) + PADDING_STEPS)]
 

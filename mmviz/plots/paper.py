@@ -50,7 +50,7 @@ def figure_of(panel: Panel, size: Size, alt: str) -> Any:
     if size is None:
         return _for_screen(panel, alt)
     width, height = _pixels_of(size)
-    # What is larger than a page's width is for a slide, and is that page enlarged.
+    # A figure that is larger than the size "page" is for a slide, so its type and lines are enlarged in proportion.
     page_width, page_height = SIZES["page"]
     zoom = max(1, min(width / page_width, height / page_height))
     figure = Scene(_restyled(panel, zoom), alt=alt).figure()
@@ -58,12 +58,12 @@ def figure_of(panel: Panel, size: Size, alt: str) -> Any:
     letters_per_row = int((width / zoom - LEGEND_SIDE_MARGINS) / LETTER_WIDTH)
     title_rows = textwrap.wrap(panel.title, letters_per_row)
     rows = len(title_rows) + _legend_rows(figure, letters_per_row)
-    # plotly cuts off a legend at half the figure's height.
-    needed = round(2 * zoom * (ROW_HEIGHT * rows + LEGEND_PADDING))
+    legend_height = zoom * (ROW_HEIGHT * rows + LEGEND_PADDING)
+    least_height = round(2 * legend_height)  # because plotly cuts off a legend at half the figure's height
     if isinstance(size, str):
-        height = max(needed, height + ROW_HEIGHT * max(0, rows - USUAL_LEGEND_ROWS))
-    elif needed > height:
-        raise ValueError(f"this legend needs a taller figure: give size=({width}, {needed})")
+        height = max(least_height, height + ROW_HEIGHT * max(0, rows - USUAL_LEGEND_ROWS))
+    elif least_height > height:
+        raise ValueError(f"this legend needs a taller figure: give size=({width}, {least_height})")
     return _lay_out_for_print(figure, "<br>".join(title_rows), width, height, zoom)
 
 
@@ -127,6 +127,7 @@ def _restyled(panel: Panel, zoom: float) -> Panel:
         line = trace.get("line")
         if line:
             pattern = DASHES.get(line["dash"], line["dash"])
+            # A pattern is a list of lengths, such as "5px,3px". Each number in it is multiplied by the zoom.
             line["dash"] = re.sub(r"[\d.]+", lambda length: f"{zoom * float(length.group()):.3g}", pattern)
             line["width"] *= zoom * STROKE_SCALE
         marker = trace.get("marker")

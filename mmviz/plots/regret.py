@@ -20,10 +20,12 @@ if TYPE_CHECKING:
 
 MOST_POINTS = 300
 SETTINGS = ("rule", "method", "sigma", "B", "delta", "c", "alpha", "mixture", "kernel", "d", "noise", "noise_sigma")
-"""These name the commonest differences between experiments. A table from release 0.2.0 has nothing more to go by."""
+"""The columns in which experiments most often differ. A table from release 0.2.0 has no digest, but only these."""
 BOUND_DASHES = {"data-dependent": "dashdot", "worst-case": "longdash"}
 BOUND_WIDTH = 1.5
 ERROR_OPACITY = 0.18
+DEEPEST_LOG_BAND = 10
+"""On a log axis, a band of errors reaches down no further than the mean divided by this."""
 
 
 class Curves(NamedTuple):
@@ -69,7 +71,7 @@ def regret_panel(result: Results | DataFrame, bounds: bool = False) -> Panel:
     repeats = f"{fewest} to {most}" if fewest < most else most
     title = f"Mean of {repeats} repeats ± 2 standard errors" if most > 1 else "One run_columns"
     panel = Panel(title, "round t", "cumulative regret", y_log=bounds)
-    panel.axes["x"]["tickformat"] = ",~f"
+    panel.axes["x"]["tickformat"] = ",~f"  # 10,000 in place of plotly's 10k
     for name, style in styles_for(list(curves)).items():
         rounds, regret, own_bounds = curves[name]
         shown = np.unique(np.linspace(0, len(rounds) - 1, MOST_POINTS).round().astype(int))
@@ -91,7 +93,7 @@ def draw_mean(panel: Panel, x: Array, samples: Array, style: Style, name: str) -
     error = 2 * standard_error(samples)
     lower = mean - error
     if panel.axes["y"]["type"] == "log":  # a band that reaches zero would stretch the axis, or break
-        lower = np.maximum(lower, mean / 10)
+        lower = np.maximum(lower, mean / DEEPEST_LOG_BAND)
     panel.band(x, lower, mean + error, style._replace(width=0, fill=ERROR_OPACITY), name, showlegend=False)
     return panel.line(x, mean, style, name)
 
@@ -147,6 +149,7 @@ def _check_one_experiment(name: str, rows: DataFrame) -> None:
     if digests is None:
         return
     # A digest's first letter says how it was made, and only those that were made alike can be compared.
+    # So two different digests with the same first letter mean two different experiments.
     first_letters = [str(digest)[0] for digest in digests.dropna().unique()]
     if len(set(first_letters)) < len(first_letters):
         raise ValueError(

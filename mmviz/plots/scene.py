@@ -88,12 +88,8 @@ class Scene:
             data += [trace | {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"} for trace in panel.traces]
         if self.banner:
             look = {"text": f"<b>{self.banner}</b>", "font": {"size": 15, "color": RED}, "bordercolor": RED}
-            middle = {
-                "x": 0.5,
-                "xshift": (RIGHT_MARGIN - LEFT_MARGIN) / 2,
-                "y": 1,
-                "yshift": TOP_MARGIN,
-            }  # of the whole picture
+            # The margins are unequal, so the banner is shifted to the middle of the whole picture.
+            middle = {"x": 0.5, "xshift": (RIGHT_MARGIN - LEFT_MARGIN) / 2, "y": 1, "yshift": TOP_MARGIN}
             layout["annotations"].append(look | ABOVE | middle)
         return {"data": _under_one_legend(data), "layout": layout}
 
@@ -120,10 +116,11 @@ class Scene:
         return {"height": SURROUND_HEIGHT + height + NARROW_LEGEND_HEIGHT, "changes": changes}
 
     def _places(self, gap: float) -> list[tuple[str, list[float]]]:
-        """Share [0, 1] among the panels, `gap` apart. Return each one's suffix for plotly's axis names, and its
-        stretch.
+        """Share the interval [0, 1] among the panels, `gap` apart.
+
+        For each panel, return the suffix of its axes' names in plotly, and where it starts and ends.
         """
-        pitch = (1 + gap) / len(self.panels)
+        pitch = (1 + gap) / len(self.panels)  # from the start of one panel to the start of the next
         places = []
         for index in range(len(self.panels)):
             suffix = str(index + 1) if index else ""  # plotly's axes are x, x2, x3, …
@@ -167,7 +164,9 @@ class Finished(Scene):
         spec = json.loads(figure.to_json())
         layout = spec["layout"]
         meta = figure.layout.meta
-        alt = meta["alt"] if isinstance(meta, dict) and "alt" in meta else figure.layout.title.text or "A figure."
+        title = figure.layout.title.text or "A figure."
+        has_description = isinstance(meta, dict) and "alt" in meta  # as the figures of `plot_sets` and its kin have
+        alt = meta["alt"] if has_description else title
         super().__init__(alt=alt, height=figure.layout.height)
         look = {"font": FONT, "paper_bgcolor": PAPER, "plot_bgcolor": PAPER, "xaxis": AXIS, "yaxis": AXIS}
         layout.setdefault("template", {}).setdefault("layout", {}).update(look)

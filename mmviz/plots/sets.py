@@ -48,7 +48,11 @@ def suits_equal_axes(points: Array) -> bool:
 
 def shortened(name: str, letters: int = 32) -> str:
     """Cut the middle out of a name that is too long for an axis. Long names tend to differ at their ends."""
-    return name if len(name) <= letters else f"{name[: letters // 2]}…{name[1 - letters // 2 :]}"
+    if len(name) <= letters:
+        return name
+    head_letters = letters // 2
+    tail_letters = head_letters - 1  # the ellipsis takes one
+    return f"{name[:head_letters]}…{name[-tail_letters:]}"
 
 
 def parameter_panel(
@@ -119,11 +123,12 @@ def draw_support(panel: Panel, query: Array, maximiser: Array | None, size: floa
     """
     gap = np.full(2, np.nan)  # a line is broken at NaN
     point = gap if maximiser is None else maximiser
-    outward = query / (np.hypot(*query) or np.nan)
+    outward = query / (np.hypot(*query) or np.nan)  # a zero query has no direction, and NaN draws nothing
     along = outward[::-1] * [-1, 1]  # a quarter turn
     tangent = point + size / 2 * np.outer([-1, 1], along)
     tip = point + ARROW_LENGTH * size * outward
-    left_barb, right_barb = tip - ARROWHEAD_LENGTH * size * (outward + np.outer([0.5, -0.5], along))
+    to_each_side = np.outer([0.5, -0.5], along)  # the arrowhead is as wide as it is long
+    left_barb, right_barb = tip - ARROWHEAD_LENGTH * size * (outward + to_each_side)
     x, y = np.vstack([tangent, gap, point, tip, gap, left_barb, tip, right_barb]).T
     panel.line(x, y, "choice", name, fit=False, showlegend=False, hoverinfo="skip")
     return panel.points(point[0], point[1], "choice", name, fit=False, legendrank=LAST_IN_LEGEND)

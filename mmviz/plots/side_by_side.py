@@ -18,7 +18,7 @@ SHARED = {"title", "width", "showlegend", "xaxis", "yaxis", "coloraxis", *DEFAUL
 class SideBySide(Scene):
     """Plotly `figures` in a row under one legend. Each keeps its title, its axes with their aspect, and its marks."""
 
-    gap = 0.11  # wider than a scene's, as we do not know how long her tick labels are
+    gap = 0.11  # wider than a scene's, as we do not know how long the user's tick labels are
     holds_axes = False
 
     def __init__(self, *figures: Any) -> None:
@@ -58,7 +58,10 @@ def _check_one_pair_of_axes(figure: Any) -> None:
 
 
 def _add_layout(layout: dict[str, Any], own: dict[str, Any], suffix: str, across: list[float]) -> None:
-    """Copy one figure's `own` layout into the scene's, for the panel with this axis `suffix` and stretch `across`."""
+    """Copy one figure's `own` layout into one panel of the scene's `layout`.
+
+    The names of that panel's axes end in `suffix`, and `across` has its left and right edges as shares of the width.
+    """
     for name in ("xaxis", "yaxis"):
         empty_axis = layout[name + suffix]
         place = {key: empty_axis[key] for key in ("domain", "anchor", "automargin") if key in empty_axis}
@@ -77,7 +80,10 @@ def _add_layout(layout: dict[str, Any], own: dict[str, Any], suffix: str, across
 
 
 def _moved(part: dict[str, Any], suffix: str) -> dict[str, Any]:
-    """Copy part of a figure so that it refers to the axes with this `suffix`. Its whole paper becomes that panel."""
+    """Copy a trace, an axis or a mark, so that it refers to the axes of the panel with this `suffix`.
+
+    What was placed relative to the whole figure, which plotly calls the "paper", is now placed relative to that panel.
+    """
     moved = dict(part)
     for key, value in part.items():
         if key == "marker":  # which may name a colour axis

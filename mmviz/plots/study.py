@@ -72,11 +72,14 @@ class Study:
     ) -> Self:
         """Make a study of a user's rounds, from features (t, d), or from actions (t,) or (t, k) and a `feature_map`.
 
-        A plain function is called on arrays with as many axes as `logged`. If one input varies, it is the action
-        axis. If more do, the axis is the rows, in order of their least-squares fit. Give `theta` if θ* is known.
+        If one column of `logged` varies, it is the action axis. If more do, the axis is the rows, in order of their
+        least-squares fit. Give `theta` if θ* is known.
+
+        A `feature_map` that is a plain function, and not a `FeatureMap`, gets flat actions if `logged` is flat.
         """
         columns = _column_names(logged)
         given = inputs.finite(logged, "features")
+        # `given` keeps the user's shape, and `raw` is the same with a row for each round, before any feature map.
         raw = inputs.matrix(given[:, None] if given.ndim == 1 else given, "features", allow_empty=False)
 
         def mapped(rows: Array) -> ArrayLike:
@@ -85,6 +88,7 @@ class Study:
             return rows if feature_map is None else mapped_by(feature_map, actions, "feature_map")
 
         inputs.check_alignment(logged, rewards)
+        # The user's own table is passed on where possible, since it may have labels to check.
         table = logged if feature_map is None and given.ndim == 2 else mapped(raw)
         features, values = map(inputs.read_only, inputs.finite_rounds(table, rewards))
         lowest, highest = raw.min(axis=0), raw.max(axis=0)
@@ -93,7 +97,7 @@ class Study:
         def features_at(position: float) -> Array:
             """Compute the features where the one input that varies is at `position`."""
             row = np.where(varies, position, lowest)
-            # Two rows, as a map that squeezes would lose the axis of one.
+            # The row is given twice, because a user's map may return a flat array for a single row.
             return inputs.finite(mapped(np.array([row, row])), "feature_map's result")[0]
 
         has_one_input = np.count_nonzero(varies) == 1
@@ -152,7 +156,8 @@ class Study:
 
     @cached_property
     def summary(self) -> Summary:
-        """The rounds' summary. The example's features are well scaled, so it is spared the slower factorisation."""
+        """The rounds' summary, which is made once and shared by all the methods."""
+        # The course's linear examples, known by their θ*, are well scaled and so are spared the slower factorisation.
         is_well_scaled = self.theta is not None and not self.is_log
         return Summary.of(self.features, self.rewards, negligible=np.inf if is_well_scaled else 0)
 

@@ -128,7 +128,8 @@ def styles_for(names: list[str]) -> dict[str, Style]:
     own = {}
     for name in names:
         method = name.removesuffix("-UCB")
-        key = name if method in names else method
+        is_method_shown_too = method in names  # then it keeps its style for itself
+        key = name if is_method_shown_too else method
         if key in STYLES:
             own[name] = STYLES[key]
     taken_colours = {style.colour for style in own.values()}

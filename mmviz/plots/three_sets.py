@@ -29,7 +29,10 @@ BALL_LABEL_OFFSET = np.array([0.2, 0.06])  # from the ball's edge, when the name
 # From the middle of the sets, in multiples of their width and height:
 POINTER_TARGET = np.array([0.5, -0.1])
 DATA_LABEL_PLACE = np.array([0.72, -0.5])
+# The room that the data ellipsoid's name needs, to the right of its place and below it, in the same units:
+DATA_LABEL_ROOM = np.array([1 / 3, 1 / 8])
 
+BALL_LABEL_REACH = 1.5  # the ball's name is centred on its x, so the view must reach this many times as far
 POINTER_INSET = 0.15  # the share of the way from the data ellipsoid's edge to the middle at which the pointer ends
 POINTS_PER_SIDE = 8
 TINY_SPAN = 1e-100  # is added to a span, so that a set of one point causes no division by zero
@@ -55,6 +58,7 @@ def parameter_space(
     panel.region(data, DATA, fit=False)
     sets.draw_outlines(panel, outlines, fit=zoom, styles=styles)
 
+    # OFUL's set is never empty and is usually the largest, so the view and the labels are arranged around it.
     widest = outlines["OFUL"].points
     if zoom:
         size = np.ptp(widest, axis=0).max()
@@ -68,7 +72,7 @@ def parameter_space(
     _label_ball(panel, cmm.B, widest, zoom)
     _label_data(panel, data, widest)
 
-    # A projection of the support plane is no line, so only θ_UCB itself is drawn past two dimensions.
+    # The tangent and the arrow are right only in two dimensions and on equal axes. Otherwise a zero vector omits them.
     normal = query if study.dimension == 2 and panel.equal else np.zeros(2)
     maximiser = None if cmm.is_empty else cmm.maximiser(query)[list(axes)]
     sets.draw_support(panel, normal, maximiser, size, CHOSEN)
@@ -91,7 +95,7 @@ def _label_ball(panel: Panel, B: float, widest: Array, zoom: bool) -> None:
         x, y = LEFTWARD[reach_of_sets.argmin()] * (B + view_width * BALL_LABEL_OFFSET)
     panel.text([x], [y], ["ball ‖θ‖ ≤ B"], "ball", fit=False, hoverinfo="skip")
     if not zoom:
-        panel.include(1.5 * x, y)  # the name is centred on x, and all of it must show
+        panel.include(BALL_LABEL_REACH * x, y)
 
 
 def _label_data(panel: Panel, data: Array, widest: Array) -> None:
@@ -105,12 +109,13 @@ def _label_data(panel: Panel, data: Array, widest: Array) -> None:
         from_target = (edge - middle) / spans - POINTER_TARGET
         nearest = edge[np.hypot(*from_target.T).argmin()]
         tip = (1 - POINTER_INSET) * nearest + POINTER_INSET * middle
+    # If the edge is out of view, the pointer and the name are put at NaN, which draws nothing.
     is_in_view = np.all(abs(tip - middle) < spans)
     pointer = np.array([tip, middle + spans * DATA_LABEL_PLACE]) if is_in_view else np.full((2, 2), np.nan)
     x, y = pointer.T
     panel.line(x, y, DATA._replace(dash="solid", width=1), hoverinfo="skip")
-    width, height = spans
-    panel.include(x + width / 3, y - height / 8)  # so that all of the name shows
+    room_right, room_below = spans * DATA_LABEL_ROOM
+    panel.include(x + room_right, y - room_below)
     panel.text(x[1:], y[1:], ["data ellipsoid"], DATA, textposition="bottom center", hoverinfo="skip")
 
 

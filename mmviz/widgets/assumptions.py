@@ -39,7 +39,8 @@ def assumption_controls(
     for name in names or SLIDERS:
         design = SLIDERS[name]
         value = values[name]
-        scale = value or 1  # a slider with no value takes its ends as multiples of the first that it is given
+        # With no value yet, the ends are passed on as ratios, and the slider applies them to the first value it gets.
+        scale = value or 1
         made[name] = log_slider(design.label, value, design.low * scale, design.high * scale, design.tip, design.valid)
     if {"sigma", "c", "alpha"} <= made.keys():
         made["tied"] = switch("tie α to σ²/c", True, "AMM is proved to beat OFUL only at α = σ²/c")

@@ -100,6 +100,7 @@ class Canvas(anywidget.AnyWidget):
         """
         tag = f'<img src="{html.escape(figure)}" alt="{html.escape(self.view.scene.alt)}">'
         parts = f"<style>{HIDE_DEAD_WIDGET}</style><p><i>{HINT}</i></p>{tag}{self.view.readout()}"
+        # style.css and still.js find the picture by the first two classes. The others keep MathJax off its text.
         classes = f"mmviz-still mmviz-of-{self.feed.model_id} tex2jax_ignore mathjax_ignore"
         output = {"text/html": f'<div class="{classes}">{parts}</div>', "image/png": png}
         IPython.display.update_display(output, display_id=self.feed.model_id, raw=True)

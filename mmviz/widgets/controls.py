@@ -17,6 +17,7 @@ Check = Callable[[Any, str], Any]
 """From a value and its name to the value to keep, or an error that gives the name."""
 
 # A decade in even steps of about 6%, rounded so that dragging reaches the numbers that people mean.
+# They run 1, 1.05, 1.1, …, 9.5, 10, and are written in hundredths, with start:stop:step for each even run.
 DECADE = np.r_[100:130:5, 130:220:10, 220:420:20, 420, 450, 480, 500, 530, 560, 600, 630, 670, 700:1001:50] / 100
 STOPS_PER_DECADE = len(DECADE) - 1
 LEAST_STOPS = 100  # on a linear track whose step is not given
@@ -27,7 +28,10 @@ BOX_LETTERS = 8  # that fit the box beside a slider
 
 
 class Control(traitlets.HasTraits):
-    """A `value`, which the page shows as its `kind` says, if at all. A bad one is refused, never rounded or clamped."""
+    """One setting of an explorer, held in `value`. A bad value is refused, never rounded or clamped.
+
+    `kind` tells the page what to show for it, such as "slider" or "switch". With the kind "", the page shows nothing.
+    """
 
     value = traitlets.Any()
     name = "value"
@@ -118,6 +122,7 @@ class Choice(Control):
     def _indices_of(self, value: Any) -> list[int]:
         """Find where in the list the chosen options are. Each may be given as itself or by its label."""
         chosen = value if self.several else [value]
+        # A label stands len(options) places after its option, so the remainder gives the same index for both.
         options_then_labels = self.options + self.labels
         try:
             return [options_then_labels.index(one) % len(self.options) for one in chosen]
@@ -300,7 +305,7 @@ def log_slider(
     Parameters
     ----------
     label, value, low, high, tip, valid
-        As for `slider`.
+        As for `slider`, except that by default `valid` refuses a number that is not positive.
 
     Returns
     -------

@@ -21,6 +21,7 @@ from mmviz.widgets.explorer import Explorer, State
 from mmviz.widgets.view import View
 
 EXAMPLE_ROUNDS = 100
+LARGEST_ANGLE = 3.14  # π, rounded down so that the ends of the action's track are short numbers
 
 
 class DataExplorer(Explorer):
@@ -49,7 +50,8 @@ class DataExplorer(Explorer):
         if features is not None or rewards is not None or feature_map is not None:
             self.log = Study.of_log(features, rewards, feature_map, self._given_theta)  # type: ignore[arg-type]  # it refuses a None
         self.presets = self.example_only(self.presets)  # type: ignore[misc]
-        self._row_labels: Any = getattr(features, "axes", [None])[0]  # as pandas has them now
+        # A pandas table's first axis is its index. It is noted now, as the user may sort her table later.
+        self._row_labels: Any = getattr(features, "axes", [None])[0]
         self._first_rounds = lru_cache(1)(Study.first)  # so that its summary is made again only when t moves
         super().__init__(**state)
 
@@ -83,9 +85,10 @@ class DataExplorer(Explorer):
     def action_control(self, value: float, tip: str) -> Slider:
         """Make the slider that picks a place on the action axis. In the example it starts at `value`."""
         if not self.log:
-            return slider("action a", value, -3.14, 3.14, tip, valid=None)
+            return slider("action a", value, -LARGEST_ANGLE, LARGEST_ANGLE, tip, valid=None)
         low, high = self.log.positions[[0, -1]]
         # Where only some rows have bounds, a shorter step than theirs would often change nothing.
+        # Elsewhere, a step of 0 lets the slider choose its own.
         step = 0 if self.log.features_at else float(np.diff(self.log.positions).max(initial=1))
         track_end = high if high > low else low + 1  # a track needs some length, even if there is only one action
         return slider("action", value=high, low=low, high=track_end, tip=tip, step=step, valid=None)
@@ -100,7 +103,8 @@ class DataExplorer(Explorer):
 
     def _missing(self) -> list[str]:
         """List those of "sigma" and "B" that this explorer needs and the user has yet to give."""
-        return [name for name in self.how_to_choose if getattr(self.state, name, 0) is None]
+        values = vars(self.state)
+        return [name for name in self.how_to_choose if name in values and values[name] is None]
 
     def _view(self) -> View:
         """Draw as the subclass says, but show no bounds until σ and B are given, and warn if a log refutes them."""

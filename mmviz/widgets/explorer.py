@@ -92,7 +92,7 @@ class Explorer(Canvas):
         raise NotImplementedError(f"{type(self).__name__} must define draw(self, state)")
 
     def buttons(self) -> dict[str, Action]:
-        """Make the buttons beside the presets and Reset. By default, an explorer with a `seed` can draw afresh.
+        """Make the buttons beside the presets and Reset. By default, an explorer with a `seed` has "New noise".
 
         Returns
         -------
@@ -136,7 +136,8 @@ class Explorer(Canvas):
                 self._assign(self._last_valid)
                 raise
             self._last_valid: dict[str, Any] = vars(self.state)
-            # A control that opened with no value goes back to the first that it was given.
+            # The first call records the values that Reset goes back to. Later calls only fill in those that were
+            # None, as σ is on a log, so Reset takes such a control back to the first value that it was given.
             known_at_opening = {name: value for name, value in self._opening_values.items() if value is not None}
             self._opening_values: dict[str, Any] = self._last_valid | known_at_opening
 
@@ -162,7 +163,7 @@ class Explorer(Canvas):
         self.set(**self._defaults | self._with_ties_off(self.presets[label]))
 
     def reseed(self) -> None:
-        """Draw afresh, in an explorer that has a `seed`."""
+        """Move on to the next `seed`, which gives new random numbers. The explorer must have such a control."""
         self.set(seed=self.state.seed + 1)
 
     def figure(self) -> Any:
@@ -221,7 +222,8 @@ class Explorer(Canvas):
         views = []
         with self._as_one_change():
             try:
-                # The axes are the present ones. In a sweep of time they are the last, as the first sets dwarf the rest.
+                # The animation takes its axes from the present view. A sweep of t takes them from its last round
+                # instead, because the sets of the first rounds dwarf the rest.
                 if name == "t":
                     self.set(t=max(values))
                 view_for_axes = self._view()
@@ -238,7 +240,8 @@ class Explorer(Canvas):
         defaults = dict(self._defaults)
         for name, control in self.controls.items():
             if control.formula:
-                # Naming a control is what unties it. So it is named just when it is untied, and its switch never is.
+                # Naming a control in a call unties it, so its switch need never be named. A tied control is left out,
+                # by taking its value as its default. An untied one is always named, since its value differs from None.
                 is_tied = values.pop(control.tie)
                 defaults[name] = values[name] if is_tied else None
         return [name for name in values if values[name] != defaults[name]]
@@ -323,7 +326,7 @@ class Explorer(Canvas):
             if control.kind:
                 described.append(control.describe() | {"playable": name == self.playable})
             if control.formula and self.controls[control.tie].value and control.value:
-                described[-1]["text"] = f"{control.value:.4g}"  # nobody typed its sixteen digits
+                described[-1]["text"] = f"{control.value:.4g}"  # a computed value is shown rounded
         buttons = [{"label": label, "kind": "preset" if label in self.presets else ""} for label in self._actions()]
         return {
             "buttons": buttons,

@@ -20,6 +20,7 @@ PNG_SCALE = 2  # pixels in the file for each on the screen, so that it stays sha
 PICTURE_FORMATS = ("svg", "png", "pdf", "jpg", "jpeg", "webp")
 LINE_LETTERS = 95  # a line of warnings must fit plotly's default 700 pixels
 LINE_HEIGHT = 19
+WARNING_DROP = 2  # pixels by which the warnings reach down into the figure's own top margin
 WARNING = ABOVE | {"x": 0, "y": 1, "xanchor": "left", "align": "left", "font": {"size": 14, "color": RED}}
 
 # plotly's own player merges each frame into the one before. This one draws each frame whole, so nothing lingers.
@@ -76,15 +77,20 @@ def with_warnings(views: Sequence[View]) -> list[Any]:
     All get the top margin that the longest warning needs, so that the axes stay put from frame to frame.
     """
     figures = [view.scene.figure() for view in views]
-    wrapped = [[plain(line) for text in view.warnings for line in textwrap.wrap(text, LINE_LETTERS)] for view in views]
+    wrapped = [_warning_lines(view) for view in views]
     top = max(figure.layout.margin.t for figure in figures)
     warnings_height = LINE_HEIGHT * max(map(len, wrapped))
     for figure, lines in zip(figures, wrapped, strict=True):
         figure.layout.margin.t = top + warnings_height
         figure.layout.height += warnings_height
         if lines:
-            figure.layout.annotations += (WARNING | {"text": "<br>".join(lines), "yshift": top - 2},)
+            figure.layout.annotations += (WARNING | {"text": "<br>".join(lines), "yshift": top - WARNING_DROP},)
     return figures
+
+
+def _warning_lines(view: View) -> list[str]:
+    """Break a view's warnings into lines that fit the figure, and escape them for plotly."""
+    return [plain(line) for text in view.warnings for line in textwrap.wrap(text, LINE_LETTERS)]
 
 
 def save_picture(figure: Any, path: str | Path) -> None:

@@ -22,6 +22,7 @@ def written_call(explorer: object, controls: Collection[str]) -> tuple[str, dict
     """
     entry = _outermost_call(explorer)
     parameters = inspect.getargvalues(entry)
+    # The named parameters that got a value, each written as "features=features", for when there is no source.
     given = {
         name: f"{name}={name}" for name in parameters.args if name != "self" and parameters.locals[name] is not None
     }
@@ -33,7 +34,9 @@ def written_call(explorer: object, controls: Collection[str]) -> tuple[str, dict
     for index, keyword in enumerate(call.keywords):
         if keyword.arg:
             written[keyword.arg] = "" if keyword.arg in controls else ast.unparse(keyword)
-        elif given:  # a ** may hold the rounds or the methods, besides controls that have since moved
+        elif given:
+            # This is a **dict, which may hold the rounds or the methods. It is repeated in the code, but with a filter
+            # that drops the controls, since `code` gives their present values.
             pairs = f"({ast.unparse(keyword.value)}).items() if k not in {list(controls)}"
             written[f"**{index}"] = f"**{{k: v for k, v in {pairs}}}"
     return ast.unparse(call.func), written

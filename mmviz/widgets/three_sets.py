@@ -100,7 +100,9 @@ class ThreeSets(UploadExplorer):
 
     def make_controls(self) -> dict[str, Control]:
         t = self.round_control()
-        clicks = Stored((), _checked_clicks)  # the round and action of each
+        # The example has three controls that the page does not show. "added" has the round and the action of each
+        # click, "repeated" makes every planned round play the same action, and "seed" fixes the noise.
+        clicks = Stored((), _checked_clicks)
 
         def lengthen(change: Any) -> None:
             """Keep the track of t as long as the planned rounds and the clicked ones together."""
@@ -287,7 +289,7 @@ def _truth_controls() -> dict[str, Control]:
 
 
 def _chosen_axes(state: State, dimension: int) -> tuple[int, int]:
-    """Return the two coordinates of θ to show. If the same one is chosen twice, the next goes up in its place."""
+    """Return the two coordinates of θ to show. If both lists name the same one, the y axis takes the next."""
     across = getattr(state, "across", 0)
     up = getattr(state, "up", 1)
     if up == across:
@@ -354,7 +356,8 @@ def _example_notes(cmm: Any) -> list[str]:
 
 def _log_notes(state: State, cmm: Any, log: Study, action: float, ends: tuple[float, float]) -> list[str]:
     """Write the notes under a user's log: what `diagnose` says, and the `ends` of CMM's interval at the `action`."""
-    # These notes are shown only where nothing is refuted outright.
+    # If the strict test of `refutation` fails, `_view` drops these notes, so no causes need be passed here. The
+    # report's own tests, at the level δ, may still refute σ or B.
     diagnosis = examine(cmm, {}, state.sigma, state.delta, [shortened(name) for name in log.names])
     findings = diagnosis.findings.values()
     doubts = [finding.message for finding in findings if finding.status == REFUTED]

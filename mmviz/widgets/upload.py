@@ -108,10 +108,10 @@ class UploadExplorer(DataExplorer):
                 raise
             self._submitted = self.form
             self.form = None
-            rounds = {"": call, "features": "", "rewards": "", "feature_map": "", "theta": ""}
-            others = {keyword: text for keyword, text in self._written_arguments.items() if keyword not in rounds}
+            replaced = ("", "features", "rewards", "feature_map", "theta")  # "" stands for the positional arguments
+            others = {keyword: text for keyword, text in self._written_arguments.items() if keyword not in replaced}
             # These rounds come first in the line of code, in place of any that the explorer was made with.
-            self._written_arguments = rounds | others
+            self._written_arguments = {"": call} | others
 
     def _actions(self) -> dict[str, Action]:
         """Offer only the form's buttons while it is open. After an upload, add ways back to it and to the example."""
@@ -164,7 +164,9 @@ class UploadExplorer(DataExplorer):
     def _take_piece(self, piece: controls.Gesture) -> None:
         """Collect one piece of a file, and open its form after the last. Jupyter would drop a message of over 10 MB."""
         check_size(piece["size"])
-        self._pieces = (*self._pieces, piece["bytes"]) if piece["start"] else (piece["bytes"],)
+        if not piece["start"]:  # a new file begins, so drop what is left of any that was interrupted
+            self._pieces = ()
+        self._pieces += (piece["bytes"],)
         if piece["start"] + len(piece["bytes"]) >= piece["size"]:
             content = b"".join(self._pieces)
             self._pieces = ()

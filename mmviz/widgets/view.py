@@ -45,8 +45,11 @@ class View(NamedTuple):
         list of list of str
         """
         heading = list(dict.fromkeys(key for row in self.table for key in row))  # every key once, in order
-        rows: list[list[Any]] = [heading, *([row.get(key, np.nan) for key in heading] for row in self.table)]
-        return [[cell(value) for value in row] for row in rows if row]
+        if not heading:
+            return []
+        body = [[row.get(key, np.nan) for key in heading] for row in self.table]  # a missing cell shows as a dash
+        rows: list[list[Any]] = [heading, *body]
+        return [[cell(value) for value in row] for row in rows]
 
     def readout(self) -> str:
         """Write the table, the warnings and the notes as HTML, to stand under the picture.

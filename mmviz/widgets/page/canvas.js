@@ -64,6 +64,7 @@ export function mountCanvas(container, carrier, signal) {
   const trouble = find("trouble");
   const share = find("share");
   const saveButtons = share.querySelectorAll("button");
+  // `link` is the queue of gestures for Python, from link.js. It is unrelated to `panel.link`, the view's web address.
   const link = connect(carrier, signal, showPanel);
   const showControls = mountControls(buttonRow, controlGrid, link, signal, showPanel);
   let plot;

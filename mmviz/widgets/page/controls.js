@@ -1,7 +1,8 @@
 // The row of buttons and the grid of controls, kept in line with the `panel` that Python describes.
 const PIECE_BYTES = 2 ** 21; // Jupyter closes the connection on a message of over 10 MB
 
-// Returns the elements for one of the panel's buttons.
+// Returns the elements for one of the panel's buttons. The `kind` "link" opens `href`, and "upload" sends a file of up
+// to `most` bytes. Any other kind reports a press.
 function makeButton({ label, kind, most, href }, { send, stopPlaying }) {
   if (kind === "link") return [element("a", { className: "mmviz-link", textContent: label, href, target: "_blank" })];
   const button = element("button", { className: kind ? `mmviz-${kind}` : "", textContent: label });
@@ -36,10 +37,13 @@ async function sendFile(file, mostBytes, sendPiece) {
       start += PIECE_BYTES;
     } while (start < bytes.byteLength);
   } catch (error) {
+    // An empty piece at the file's end makes Python stop waiting for more, and report the failure.
     sendPiece({ ...about, start: file.size, failure: `${error}` });
   }
 }
 
+// Makes one control in its `box`, with the function that updates it. The `context` is the members of link.js's queue,
+// with `signal`, `refresh` to show the panel again, and `stopPlaying` and `onStop` for the Play button.
 function makeControl(description, context) {
   const { parts, show } = MAKERS[description.kind](description, context);
   const box = element("div", { className: `mmviz-control mmviz-${description.kind}`, title: description.tip }, ...parts);
@@ -53,6 +57,7 @@ function mountControls(buttonRow, grid, link, signal, refresh) {
   let controls = new Map();
   let builtButtons;
   let builtControls;
+  // Many things stop the Play button, but it is made later, if at all. It then hands `onStop` the function that stops it.
   let stopPlayButton = () => {};
   const stopPlaying = () => stopPlayButton();
   const onStop = (action) => {
@@ -91,10 +96,11 @@ function mountControls(buttonRow, grid, link, signal, refresh) {
     controls.get(focusedName)?.box.querySelector("input, select").focus();
   }
 
+  // Shows an error in a bubble under the control that caused it, and returns whether there is such a control.
   function showError(error) {
     const box = error && controls.get(error.at)?.box;
     if (!box) {
-      bubble.hidden = false;
+      bubble.hidden = false; // so that the next error shows, even if this one was closed
       bubble.remove();
       return false;
     }

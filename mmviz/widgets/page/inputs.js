@@ -54,6 +54,7 @@ function makeSlider({ name, label, playable }, context) {
     if (touch && Math.abs(clientX - touch.clientX) > CLICK_PIXELS) reportPosition();
   };
   range.onpointerup = () => {
+    // The browser rounds a slider's position, so compare to six decimals, as POSITION_DECIMALS in controls.py does.
     const hasMoved = range.valueAsNumber.toFixed(6) !== described.value?.toFixed(6);
     if (touch && hasMoved) reportPosition();
   };
@@ -82,6 +83,7 @@ function playButton(describe, { send, isIdle, onStop, stopPlaying }) {
   const button = element("button", { className: "mmviz-play", textContent: "Play" });
   let timer = null;
 
+  // Stops if out of sight or at the end. Otherwise it takes a step, but only once Python has answered the last one.
   function tick() {
     const { name, value, min, max } = describe();
     const isHidden = document.hidden || getComputedStyle(button).visibility === "hidden";

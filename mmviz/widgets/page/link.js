@@ -17,6 +17,11 @@ function mergeGestures(waiting, gesture) {
   return false;
 }
 
+// Opens a queue to Python through `carrier`. Returns `send`, which adds a gesture, and four questions about the queue:
+//   trouble()        a sentence if Python is late or cannot be reached, or ""
+//   isBroken()       whether there is no Python to send to
+//   isIdle()         whether the last gesture has been answered
+//   isPending(name)  whether a new value for that control is still on its way
 // `onChange` is called when a gesture goes, when its answer arrives, and when `trouble()` changes.
 function connect(carrier, signal, onChange) {
   const viewId = Math.random().toString(36).slice(2); // one explorer can have several views

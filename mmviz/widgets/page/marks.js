@@ -26,6 +26,7 @@ function moveTrace(plot, group, { x, y, ...style }, { x: oldX, y: oldY, ...oldSt
   if (!group || style.line?.shape) return false;
   const across = axisOf(plot, style.xaxis);
   const up = axisOf(plot, style.yaxis);
+  // plotly's c2p turns a coordinate into pixels. If it cannot place the number 1, these axes are left to plotly.
   if (!Number.isFinite(across.c2p(1) + up.c2p(1))) return false;
   const pixels = Array.from(x, (value, i) => {
     const pixel = [across.c2p(value), up.c2p(y[i])];

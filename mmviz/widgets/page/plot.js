@@ -97,6 +97,8 @@ function mountPlot(plot, { Plotly, carrier, send, signal, onError }) {
       if (/3d|surface/.test(type)) layout[scene] = { ...layout[scene], dragmode: "turntable" };
     }
     Object.assign(layout, { width: size.width, height: room.clientHeight, dragmode: false });
+    // A new datarevision makes plotly read the points again. It keeps a 3-D panel turned until uirevision changes, which
+    // happens on Reset. The 1 is added because plotly takes 0 for no uirevision at all.
     Object.assign(layout, { datarevision: revision++, uirevision: carrier.get("resets") + 1 });
     await Plotly.react(plot, data, layout, CONFIG);
     if (isFirstTime) plot.on("plotly_legendclick", toggle);

@@ -4,6 +4,7 @@ const GRAB_PIXELS = 18;
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 // Where an event lies in the panel with these axes. Outside the panel, `point` is the nearest place on its edge.
+// On plotly's axes, d2p turns data into pixels and p2d turns them back; _offset and _length give the panel's place.
 function locate(plot, event, xName, yName) {
   const box = plot.getBoundingClientRect();
   const x = axisOf(plot, xName);

@@ -3,6 +3,7 @@ const WARNING_COLOUR = "#d55e00";
 const WARNING_PIXELS = { letter: 7.5, line: 19, gap: 12, top: 20 };
 const PNG_SCALE = 2;
 
+// Breaks `text` at spaces into lines of about so many `letters`. A word that is longer gets a line to itself.
 function wrap(text, letters) {
   const longestLine = new RegExp(`\\S.{0,${letters}}(?=\\s|$)|\\S+`, "g");
   return text.match(longestLine);

@@ -20,6 +20,7 @@ function jupyterCarrier(model, feed, signal) {
   let hasKernelEnded = false;
   let toldFault = "";
 
+  // Says why Python cannot be reached: GONE if the kernel has ended, OFFLINE if it may only be the connection, or else "".
   function fault() {
     if (isExported(feed)) return "";
     if (hasKernelEnded || isAbandoned(feed)) return GONE;

@@ -25,6 +25,7 @@ function scrollAsAsked(container, feed, signal) {
 // On a busy page, Run All scrolls to the last cell seconds late. Undo that, until the person takes over.
 function holdInView(container, signal) {
   const scroll = () => container.scrollIntoView({ block: "nearest" });
+  // That last cell is the active one. So when the active cell comes into sight, scroll back to the figure.
   const sight = new IntersectionObserver((entries) => {
     if (entries.at(-1).isIntersecting) scroll();
   });

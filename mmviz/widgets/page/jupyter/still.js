@@ -83,8 +83,11 @@ function keepPicture(feed, css, signal) {
   signal.addEventListener("abort", () => clearTimeout(timer));
 }
 
-// A notebook is untrusted when it is opened again, unless all its cells were run, and JupyterLab then shows a widget's
-// plain text. A figure whose Python lives takes that place back. It comes from the kernel: the file is still not trusted.
+// Brings a figure back to life in a notebook that was opened again while its kernel still runs.
+//
+// Unless all its cells were run, JupyterLab does not trust such a notebook, and shows plain text in place of each widget.
+// This looks for that text, just above the figure's saved picture, and draws the live figure there. What it draws comes
+// from the kernel, so nothing in the file has to be trusted.
 function replacePicture(feed, render, signal) {
   if (!feed.comm_live || !feed.get("displays")) return;
 
