@@ -5,6 +5,8 @@ import os
 import shutil
 from pathlib import Path
 
+DRAFT_NAME_BYTES = 6  # random bytes in a draft's name, so that two writers at once do not choose the same one
+
 
 def write_file(path: str | os.PathLike[str], content: str | bytes) -> None:
     """Write all of `content` to `path`, or leave `path` as it was.
@@ -18,6 +20,7 @@ def write_file(path: str | os.PathLike[str], content: str | bytes) -> None:
         path.write_bytes(data)
         return
     target = path.resolve()
+    # Renaming a draft would replace even a read-only file, so refuse here as a plain write would.
     if target.exists() and not os.access(target, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -29,7 +32,7 @@ def write_file(path: str | os.PathLike[str], content: str | bytes) -> None:
 
 def _replace_by_draft(target: Path, data: bytes) -> None:
     """Write `data` to a new file beside `target`, and rename that over `target` once all of it is on the disk."""
-    random_name = os.urandom(6).hex()
+    random_name = os.urandom(DRAFT_NAME_BYTES).hex()
     draft = target.with_name(f".mmviz-{random_name}.part")
     try:
         with draft.open("xb") as file:

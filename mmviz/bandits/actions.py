@@ -18,7 +18,10 @@ from mmviz.confidence.plumbing.overrides import no_override_since
 from mmviz.confidence.sets import ConfidenceSet
 
 TIE = 1e-12  # scores that differ by less than this share count as equal
-FIRST_STRIDE, LAST_STRIDE = 0.1, 1e-6  # as shares of the box
+# A stride is the length of one step of an ascent, as a share of the box.
+FIRST_STRIDE = 0.1
+LAST_STRIDE = 1e-6  # a climb ends when its stride is shorter than this
+LONGEST_STRIDE = 1
 STRIDE_FACTOR = 4  # a stride grows by at most this after a step up, and shrinks by this after a failed step
 TINY = 1e-300  # added to a divisor that may be zero
 
@@ -38,13 +41,18 @@ class Arms(NamedTuple):
 
         Arms within a share `TIE` of the best score tie, and `rng` picks one of them evenly.
         """
-        scores = unchecked.ucb_for_argmax(score, self.rows)
+        scores = unchecked.ucb_for_argmax(score, self.rows)  # to save work, only the highest need be exact
         index = scores.argmax(axis=-1)
-        top = scores[np.arange(len(scores)), index, None] if batch else scores[index]
+        if batch:
+            runs = np.arange(len(scores))
+            top = scores[runs, index, None]  # a column, to compare with each run's row of scores
+        else:
+            top = scores[index]
         tied = scores >= top * (1 - TIE * np.sign(top))  # a product, so that infinite scores tie too
-        if np.count_nonzero(tied) > index.size:  # some run has several best arms, so take tied arm number `pick`
-            pick = rng.integers(tied.sum(axis=-1, keepdims=True))
-            return (tied.cumsum(axis=-1) > pick).argmax(axis=-1)
+        if np.count_nonzero(tied) > index.size:  # some run has several best arms
+            ties_to_skip = rng.integers(tied.sum(axis=-1, keepdims=True))
+            ties_so_far = tied.cumsum(axis=-1)
+            return (ties_so_far > ties_to_skip).argmax(axis=-1)  # argmax finds the first True
         return index
 
     def features_of(self, index: Any) -> Array:
@@ -96,6 +104,7 @@ class Box:
         if isinstance(features, FeatureMap) and features.action_size != self.low.size:
             raise ValueError(f"features takes {features.action_size} inputs, but the box has {self.low.size}")
         # Only a built-in map, unchanged, is trusted. Anything else is wrapped, so that its results are checked.
+        # The built-in maps are those that define `_features`, and a user's subclass overrides one of the other two.
         if not (isinstance(features, FeatureMap) and no_override_since(features, "_features", "__call__", "jacobian")):
             features = OwnFeatures(features, self.low, self.high)
         self.features = features
@@ -121,7 +130,9 @@ class Box:
         -------
         array (d,) or (n, d)
         """
-        return self.features(np.atleast_1d(action)[..., None, :])[..., 0, :]
+        # Each action goes in as a batch of one row, because with k = 1 the map would read a flat array as n actions.
+        one_row_each = np.atleast_1d(action)[..., None, :]
+        return self.features(one_row_each)[..., 0, :]
 
     def _best(self, score: Score, rng: np.random.Generator, batch: tuple[int, ...] = ()) -> Array:
         """Search for the action with the highest score, (..., k): score random candidates, and climb from the best."""
@@ -171,11 +182,14 @@ class Box:
             trial_value, trial_slope = self._score_and_slope(score, trial)
             better = (trial_value > value)[..., None]
 
-            # Barzilai and Borwein: the slope's drop along the last step tells how far off the top is.
+            # Barzilai and Borwein's rule: the slope fell by `drop` over this stride. If it goes on falling at that
+            # rate, it reaches zero, at the top, after another trial_steepness / drop strides.
             drop = steepness - np.vecdot(trial_slope, direction)[..., None]
             trial_steepness = np.linalg.norm(trial_slope, axis=-1, keepdims=True)
-            growth = trial_steepness / np.maximum(drop, trial_steepness / STRIDE_FACTOR + TINY)
-            stride = np.minimum(1, stride * np.where(better, growth, 1 / STRIDE_FACTOR))
+            least_drop = trial_steepness / STRIDE_FACTOR + TINY  # caps the growth where the slope hardly falls
+            growth = trial_steepness / np.maximum(drop, least_drop)
+            factor = np.where(better, growth, 1 / STRIDE_FACTOR)
+            stride = np.minimum(LONGEST_STRIDE, stride * factor)
 
             action = np.where(better, trial, action)
             slope = np.where(better, trial_slope, slope)

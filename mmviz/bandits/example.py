@@ -15,6 +15,7 @@ SIGMA, B, DELTA, C = 0.3, 1.2, 0.05, 1.0
 ACTIONS = inputs.read_only(np.linspace(-np.pi, np.pi, 121))
 """A grid to draw and maximise over. Its ends are the same action; `ARMS` has each action once."""
 ARMS = inputs.read_only(phi(ACTIONS[:-1]))
+_NOISE_STREAM = 1  # joins the seed, so that the noise does not reuse the random numbers of the actions
 
 
 class Rounds(NamedTuple):
@@ -43,4 +44,6 @@ def random_actions(t: int) -> Array:
 
 def noise(t: int, seed: int) -> Array:
     """Return the Gaussian noise of the first t rounds, from a stream apart from that of the actions."""
-    return SIGMA * np.random.default_rng([1, inputs.whole(seed, "seed", least=0)]).normal(size=t)
+    seed = inputs.whole(seed, "seed", least=0)
+    rng = np.random.default_rng([_NOISE_STREAM, seed])
+    return SIGMA * rng.normal(size=t)

@@ -50,7 +50,8 @@ class FeatureMap:
         array (..., d, k)
             ∂φ/∂a at each action.
         """
-        if no_override_since(self, "_jacobian", "__call__"):  # else the formula may be that of another map
+        # A subclass with its own `__call__` computes other features, which the inherited formula does not fit.
+        if no_override_since(self, "_jacobian", "__call__"):
             return self._jacobian(self._checked(actions))
         return central_differences(self, self._checked(actions), DIFFERENCE_STEP)
 
@@ -298,7 +299,10 @@ class OwnFeatures(FeatureMap):
         return features.reshape(*actions.shape[:-1], features.shape[1])
 
     def _jacobian(self, actions: Array) -> Array:
-        """Return the user's own `jacobian`, checked, if it belongs to the function; else differentiate numerically."""
+        """Return the checked result of the user's own `jacobian`, or differentiate numerically if there is none.
+
+        An inherited `jacobian` does not count if `__call__` was overridden after it, as it is for other features.
+        """
         own = self._function
         if not (isinstance(own, FeatureMap) and no_override_since(own, "jacobian", "__call__")):
             return central_differences(self._features, actions, DIFFERENCE_STEP * (self._high - self._low))

@@ -47,7 +47,8 @@ def parts_of(
 class Snapshot:
     """A record of what some objects hold now, to tell later whether any of it has changed.
 
-    Parts whose ids are in `leave_out` are not watched.
+    A run uses it to catch a copy of a policy that still shares what it learns with the original. Parts whose ids are
+    in `leave_out` are not watched.
     """
 
     def __init__(self, things: list[Any], leave_out: Container[int]) -> None:

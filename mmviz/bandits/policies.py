@@ -186,7 +186,8 @@ class Policy:
         if self._run is None or self._run.learner is None:
             raise ValueError("there is no confidence set before the first select or update, or without a method")
         region = unchecked.with_columns(self._run.learner.confidence_set(), self._labels)
-        return copy.deepcopy(region) if isinstance(region, OwnSet) else region  # a fit may return the method itself
+        # A user's `fit` may end in `return self`, as scikit-learn's do, and the next fit would then change this set.
+        return copy.deepcopy(region) if isinstance(region, OwnSet) else region
 
     @property
     def rounds(self) -> int:
@@ -215,12 +216,14 @@ class Policy:
         if saved_format > saved.FORMAT:
             raise ValueError("this agent was saved by a later version of mmviz; upgrade mmviz to load it")
         saved_run: Any = self._run
-        if isinstance(saved_run, Run) and isinstance(saved_run.learner, saved.Outdated):  # they pickled a whole `Run`
+        # The first releases pickled a whole `Run`, so turn that into the plain data that is stored today.
+        if isinstance(saved_run, Run) and isinstance(saved_run.learner, saved.Outdated):
             saved_run = _run_as_dict(saved_run, learnt=saved_run.learner)
         if isinstance(saved_run, dict):
-            self._run = Run(self, saved_run["d"], np.random.default_rng(0))
+            rng = np.random.default_rng(0)  # any seed will do, because the saved state replaces it
+            rng.bit_generator.state = saved_run["rng"]
+            self._run = Run(self, saved_run["d"], rng)
             self._run.rounds = saved_run["rounds"]
-            self._run.rng.bit_generator.state = saved_run["rng"]
             if self._run.learner:
                 saved.unpack(self._run.learner, saved_run["learnt"])
 
@@ -358,6 +361,7 @@ class FreqTS(_RidgePolicy):
     def _score(self, region: Any, actions: ActionSet, run: Run) -> Score:
         """Score each action by its mean reward under one draw from the inflated posterior."""
         t = run.rounds + 1
+        # This multiplies the standard deviation, so it is the square root of the variance's factor 9d ln(t/δ).
         inflation = 3 * np.sqrt(run.dimension * np.log(t / self._method.delta))
         return _posterior_draw(region, inflation * self._method.sigma, run)
 
@@ -366,7 +370,8 @@ def _posterior_draw(region: Any, scale: float, run: Run) -> MeanReward:
     """Draw θ from N(θ̂_α, scale²·(V+αI)⁻¹) for each run, and return the score xᵀθ."""
     ridge = unchecked.ridge(_with_ridge(region))
     standard_normal = run.rng.normal(size=ridge.centre.shape)
-    theta = ridge.centre + scale * vecmat(standard_normal, ridge.root)
+    deviation = vecmat(standard_normal, ridge.root)  # its covariance is rootᵀ·root = (V+αI)⁻¹
+    theta = ridge.centre + scale * deviation
     return MeanReward(theta)
 
 

@@ -19,9 +19,9 @@ from mmviz.confidence.plumbing.inputs import Array
 Draw = Callable[["np.random.Generator"], ArrayLike]
 
 # The search for a box's best action, from which regret is measured, is much longer than a policy's.
-THOROUGHNESS = 16  # times as many candidates
-THOROUGH_STARTS = 8  # times as many starts
-THOROUGH_STEPS = 200
+CANDIDATES_FACTOR = 16  # it has this many times the box's candidates
+STARTS_FACTOR = 8  # and this many times its starts
+THOROUGH_STEPS = 200  # and this many steps, whatever the box's own number is
 
 BEST_TOLERANCE = 1e-9  # the share by which rounding may lift a mean reward above `best`
 PROBABILITY_TOLERANCE = 1e-12  # how far rounding may take a Bernoulli mean outside [0, 1]
@@ -33,9 +33,10 @@ ARM_STREAM, THETA_STREAM, NOISE_STREAM, POLICY_STREAM = 1, 2, 3, 4
 NOISES: dict[str, Callable[[np.random.Generator, int | tuple[int, int]], Array]] = {
     "gaussian": lambda rng, count: rng.normal(size=count),
     "bounded": lambda rng, count: rng.uniform(-1, 1, count),
-    "student": lambda rng, count: rng.standard_t(3, count) / 3**0.5,
+    "student": lambda rng, count: rng.standard_t(3, count) / 3**0.5,  # with 3 degrees of freedom, the variance is 3
     "cauchy": lambda rng, count: rng.standard_cauchy(count),
 }
+"""How to draw each kind of noise ε, before it is multiplied by σ."""
 
 
 @dataclass(frozen=True)
@@ -125,6 +126,7 @@ class LinearBandit:
         self._settle_truth()
         self._settle_arms_and_theta()
         self._sample()  # a bad θ* or bad mean rewards are refused now, not halfway through a race
+        # Making an offer checks the arms' mean rewards. A box is left out, because its offer may need a long search.
         if not isinstance(self.arms, Box):
             World(self, seed=0, repeats=range(1), rounds=0).offer()
 
@@ -214,7 +216,9 @@ class LinearBandit:
 
 def _drawn(source: Any, rng: np.random.Generator) -> Any:
     """Return what `source` draws from `rng` if it is a function, and otherwise `source` itself."""
-    return copy.copy(source(rng)) if callable(source) else source  # a function may refill one buffer
+    if not callable(source):
+        return source
+    return copy.copy(source(rng))  # the function may return the same array each time, and overwrite it at its next call
 
 
 def _first_draw(source: Any, name: str) -> Any:
@@ -253,11 +257,12 @@ class World:
         self._arm_streams = streams(ARM_STREAM)
         _, dimension = self._shape
         self.theta = np.array([problem._draw_theta(rng, dimension) for rng in streams(THETA_STREAM)])
-        draw_noise = NOISES.get(problem.noise, np.random.Generator.random)
-        self._noise = np.array([draw_noise(rng, rounds) for rng in streams(NOISE_STREAM)]).T
-        """ε; or, for Bernoulli rewards, the uniform numbers that the means are compared with."""
+        draw_noise = np.random.Generator.random if problem.noise == "bernoulli" else NOISES[problem.noise]
+        noise_by_repeat = np.array([draw_noise(rng, rounds) for rng in streams(NOISE_STREAM)])
+        self._noise = noise_by_repeat.T
+        """ε, as (rounds, repeats); or, for Bernoulli rewards, the uniform numbers that the means are compared with."""
         self.largest_norm = self.largest_mean = 0.0
-        """L and C of the worst-case regret bound, over the arms offered so far."""
+        """The largest ‖φ‖ and |mean reward| of the arms offered so far: L and C in the worst-case regret bound."""
         self._offer: tuple[ActionSet, Array] | None = None
         self._runs = np.arange(len(repeats))
 
@@ -269,10 +274,13 @@ class World:
         return self._offer
 
     def pay(self, t: int, choice: Any, feature: Array) -> tuple[Array, Array]:
-        """Return the mean reward and the noisy reward of each repeat's `choice` from the last offer, in round t."""
+        """Return the mean reward and the noisy reward of each repeat's `choice` from the last offer.
+
+        `t` is the round, counted from 0, and `feature` holds the features of the choices.
+        """
         if not isinstance(self.problem.arms, Box):
             mean = self._means[self._runs, choice]
-        elif self.problem.best is None:
+        elif self.problem.best is None:  # on a box, only a `mean` function comes with `best`, so this reward is linear
             mean = self._checked(np.vecdot(feature, self.theta))
         else:
             mean = self._checked(self.problem._mean_of(choice))
@@ -285,7 +293,7 @@ class World:
         return mean, mean + self.problem.sigma * noise
 
     def _from_arms(self, source: Any) -> tuple[Arms, Array]:
-        """Make an offer of finitely many arms. Keep their mean rewards for `pay`, and bring L and C up to date."""
+        """Make an offer of finitely many arms. Keep their mean rewards for `pay`, and note their largest sizes."""
         if callable(source):
             rows = inputs.finite([self.problem._draw("arms", rng) for rng in self._arm_streams], "arms")
         else:
@@ -306,8 +314,8 @@ class World:
         if self.problem.best is not None:
             return box, self._checked(np.full(len(self.theta), self.problem.best))
         thorough = copy.copy(box)
-        thorough.candidates = THOROUGHNESS * box.candidates
-        thorough.starts = THOROUGH_STARTS * box.starts
+        thorough.candidates = CANDIDATES_FACTOR * box.candidates
+        thorough.starts = STARTS_FACTOR * box.starts
         thorough.steps = THOROUGH_STEPS
         best_actions = [
             thorough._best(MeanReward(theta), rng) for theta, rng in zip(self.theta, self._arm_streams, strict=True)
@@ -317,7 +325,10 @@ class World:
 
     def _checked(self, means: Array) -> Array:
         """Return the mean rewards unchanged, unless rewards are Bernoulli and a mean is not a probability."""
-        if self.problem.noise == "bernoulli" and np.any(abs(means - 0.5) > 0.5 + PROBABILITY_TOLERANCE):
+        if self.problem.noise != "bernoulli":
+            return means
+        is_outside = abs(means - 0.5) > 0.5 + PROBABILITY_TOLERANCE  # [0, 1] is all that lies within ½ of ½
+        if np.any(is_outside):
             raise ValueError(
                 f"Bernoulli rewards need mean rewards in [0, 1], but they run from {means.min():g} to {means.max():g}"
             )

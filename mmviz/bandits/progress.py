@@ -10,6 +10,7 @@ Steps = Generator[float, None, T]
 
 def finish(steps: Steps[T], bar: str | None = None) -> T:
     """Run `steps` to its result. With a `bar` title, work that lasts over a second shows a progress bar."""
+    # A `for` loop would discard the generator's result. So we call `next` until StopIteration, which carries it.
     try:
         if bar is None:
             while True:
@@ -23,6 +24,7 @@ def finish(steps: Steps[T], bar: str | None = None) -> T:
             monitor_interval = 0  # the monitor is a thread, and a browser has none
 
         layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+        # With miniters=0, even the smallest advance may redraw the bar. The delay is in seconds.
         with Bar(total=1.0, miniters=0, desc=bar, bar_format=layout, delay=1, leave=False) as shown:
             while True:
                 share_done = next(steps)

@@ -17,13 +17,18 @@ from mmviz.confidence.plumbing.inputs import Array
 from mmviz.confidence.plumbing.overrides import is_vectorised
 
 PROVED = {CMM, AMM, OFUL, Combined, Bernstein, StandardMixture, ScaleMixture, PriorMixture, AdaptiveMixture, type(None)}
-"""The methods and mixtures that the theorems are about. A subclass may have changed anything."""
+"""The methods and mixtures that the theorems are about, with the type of None for a method that has no mixture.
+
+Only these exact classes count, because a subclass may have changed anything.
+"""
 
 
 def has_proof(method: Any) -> bool:
     """Return whether the method and its mixture are built in and unchanged, so that the regret theorems apply."""
     mixture = getattr(method, "mixture", None)
-    return type(method) in PROVED and type(mixture) in PROVED and is_vectorised(method)
+    is_built_in = type(method) in PROVED and type(mixture) in PROVED
+    # Every built-in is vectorised, so this test fails only if a user has replaced a step on the instance itself.
+    return is_built_in and is_vectorised(method)
 
 
 def covering_ellipsoid(method: Any, dimension: int) -> AMM | None:

@@ -25,15 +25,20 @@ from mmviz.confidence.summary import Summary, after_each_round, confidence_term,
 OVERHEAD = 10  # stands for the work of a fit that does not grow with d
 MOST_AT_ONCE = 1e7  # rounds × size², up to which a method that takes many rounds at once is fitted after every round
 FITTING_BUDGET = 5e10  # about a second's work, in the units of `_cost_of_one_fit`
+# These rough weights turn the sizes of a fit into its cost. They only decide how many rounds are fitted.
+KERNEL_WEIGHT = 2  # for each of rounds³
+SET_WEIGHT = 1500  # for each of size³
+REREADING_WEIGHT = 10  # for each of rounds × size²
 METHODS_WITH_FULL_BUDGET = 2  # more methods than this share the same work
 FEWEST_FITS, MOST_FITS = 20, 2000
 NUMBERS_PER_BLOCK, MOST_ROUNDS_PER_BLOCK = 16_000, 64  # a block holds a d×d matrix for each of its rounds
 
 
 class FixedDesign(Method):
-    """The textbook's bound: one query, one t, actions fixed in advance. It holds in any order of the rows.
+    """The textbook's bound, which holds for one query at one time t if the actions were fixed in advance.
 
-    It is xᵀθ̂ ± σ√(2 ln(1/δ))·‖x‖, for the ridge estimate at α = σ²/B², whose bias adds σ² to the squared radius.
+    For least squares it is xᵀθ̂ ± R‖x‖, with R² = 2σ² ln(1/δ). Here θ̂ is the ridge estimate at α = σ²/B² and the norm
+    is that of (V+αI)⁻¹, so R² gains αB² = σ² to cover the estimate's bias. The order of the rows makes no difference.
     """
 
     vectorised = True
@@ -41,17 +46,19 @@ class FixedDesign(Method):
     def confidence_set(self, summary: Summary, state: None) -> ConfidenceSet:
         """Return the ellipsoid around the ridge estimate whose bounds are the textbook's."""
         alpha = (self.sigma / self.B) ** 2
-        misfit, _ = summary.ridge_terms(alpha)
-        terms = {"misfit": misfit, "confidence": confidence_term(self.sigma, self.delta)}
+        # `single_ellipsoid` adds αB² and subtracts the ridge loss. Giving that loss as the misfit cancels it.
+        ridge_loss, _ = summary.ridge_terms(alpha)
+        terms = {"misfit": ridge_loss, "confidence": confidence_term(self.sigma, self.delta)}
         return single_ellipsoid(summary, terms, self.B, alpha)
 
 
 def running_intersection(bounds: Array, textbook: Any = (np.nan, np.nan)) -> Array:
     """Return the tightest LCB and UCB so far in each round, or NaN where they contradict each other.
 
-    `bounds` holds each round's own LCB and UCB, and `textbook` those of `FixedDesign`, both as (2, rounds, ...). The
-    early rounds of a sorted log are no fair sample, so a bound from an earlier round is never allowed to be tighter
-    than the present round's textbook bound.
+    `bounds` holds each round's own LCB and UCB, and `textbook` those of `FixedDesign`, both as (2, rounds, ...).
+
+    If a user has sorted her log, say by reward, its early rounds give bounds that are wrong. The textbook's bound does
+    not depend on the order, so an earlier round may tighten the present bound only as far as the present textbook one.
     """
     lcb, ucb = bounds
     textbook_lcb, textbook_ucb = textbook
@@ -111,12 +118,12 @@ def _affordable_rounds(method: Any, round_count: int, dimension: int, budget_sha
 
 
 def _cost_of_one_fit(method: Any, round_count: int, size: int) -> int:
-    """Estimate the work of finding one set and its bounds. The factors are rough weights, and affect no bound."""
+    """Estimate the work of finding one set and its bounds. Only its rough size matters."""
     if has_kernel(method):
-        return 2 * round_count**3  # it factorises a matrix with a row for each round
-    cost = 1500 * size**3
+        return KERNEL_WEIGHT * round_count**3  # it factorises a matrix with a row for each round
+    cost = SET_WEIGHT * size**3
     if isinstance(incremental_version(method), Refitting):
-        cost += 10 * round_count * size**2  # it also reads the whole log again
+        cost += REREADING_WEIGHT * round_count * size**2  # it also reads the whole log again
     return cost
 
 
@@ -140,6 +147,8 @@ def _bounds_after(methods: list[Any], features: Array, rewards: Array, query: Ar
         block = features[start:end], rewards[start:end]
         summary_before = learner.summary
         learner.extend(*block)
+        # A batch gets a summary for each round of the block. A single set gets a copy of the learner's summary, which
+        # would otherwise go on updating every ridge regression that the set asks for.
         summary = after_each_round(summary_before, *block) if in_batches else without_cached_ridges(learner.summary)
         regions = [learner.checked(method.confidence_set(summary, learner.state)) for method in incremental_methods]
         bounds.append([_interval_or_nan(region, query) for region in regions])

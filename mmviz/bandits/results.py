@@ -21,7 +21,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
 BOUND_COLUMNS = {"data-dependent": "data_dependent_bound", "worst-case": "worst_case_bound"}
-FORMULA = r"'*\s*[=+\-@]"  # how a spreadsheet's formula starts; the apostrophes are so that escaping can be undone
+FORMULA = r"'*\s*[=+\-@]"
+"""How a spreadsheet's formula starts, after any apostrophes.
+
+The name '=1 is harmless, but gets a second apostrophe all the same. Otherwise it would be read back as the name =1.
+"""
 
 
 def cell_for_name(name: str) -> str:
@@ -188,7 +192,9 @@ class Results:
             final_regret = regret[:, -1]
             difference = final_regret - self.regret[baseline][:, -1]
             first_miss = self.first_miss[name]
-            rate = np.nan if np.isnan(first_miss).any() else np.isfinite(first_miss).mean()
+            is_untested = np.isnan(first_miss).any()
+            has_miss = np.isfinite(first_miss)  # it is infinite in a repeat with no miss
+            rate = np.nan if is_untested else has_miss.mean()
             low, high = wilson_interval(rate, self.repeats)
             rows[name] = {
                 "regret": final_regret.mean(),

@@ -57,24 +57,28 @@ def _fresh_copy(policy: Any) -> tuple[Any, dict[int, Any]]:
 
     The second result maps the id of each part of the original to the copy of that part.
     """
-    copies = stand_ins_for_global_generators()
-    stand_ins = set(copies)
+    # deepcopy's memo maps ids to copies. It uses the entries that it is given, and adds one for each part it copies.
+    memo = stand_ins_for_global_generators()
+    stand_in_ids = set(memo)
     try:
-        fresh = copy.deepcopy(policy, copies)
+        fresh = copy.deepcopy(policy, memo)
     except TypeError as error:
         raise TypeError(f"each run plays a deep copy, but {policy!r:.60} has none: {error}. {AFRESH}") from error
     if isinstance(fresh, Policy):
         fresh._run = None
         fresh._labels = None
-    return fresh, {key: part for key, part in copies.items() if key not in stand_ins}
+    return fresh, {key: part for key, part in memo.items() if key not in stand_in_ids}
 
 
 def start_run(given: Any, dimension: int, rng: "np.random.Generator", batch: tuple[int, ...] = ()) -> "Run | AgentRun":
-    """Start a run of a policy, or of one that a function makes. Only lock step takes a `batch` of several runs."""
+    """Start a run of a policy, or of one that a function makes.
+
+    `batch` may stand for several runs only if `plays_in_lock_step(given)`. Otherwise it must be () or (1,).
+    """
     if not plays_in_lock_step(given):
         return AgentRun(given, unplayed(given), dimension, rng, batch)
-    # With the default seed of 0, a policy draws from the run's own stream. The talk's experiment, whose results files
-    # can be resumed, and the lessons' printed results all depend on that.
+    # Any seed but the default of 0 is mixed into the run's stream. Mixing in 0 too would change the lessons' printed
+    # results, and those of `mmviz tune`, whose saved files can be resumed.
     if given.seed:
         rng = np.random.default_rng([given.seed, rng.integers(SEED_LIMIT)])
     return Run(given, dimension, rng, batch)
@@ -105,9 +109,11 @@ def seeded_run(
 class AgentRun:
     """One run of a user's policy, through `select` and `update` on an agent of its own.
 
-    `given` is the policy to copy, or the function that makes it. `specimen` is another policy from the same source,
-    which never plays. Any object that it and the agent both hold is the user's and outlives the run, so only the rest
-    is seeded for this run.
+    `given` is the policy to copy, or the function that makes it.
+
+    The run must seed the agent's own random generators, but leave alone any that the user shares among her policies.
+    To tell them apart it has `specimen`, a second policy from the same source, which never plays. An object that both
+    of them hold is shared, and every other part of the agent is its own.
     """
 
     def __init__(
@@ -133,8 +139,9 @@ class AgentRun:
         own_parts = parts_of(self.agent, leave_out=specimen_parts)
         reseed(list(own_parts.values()), list(specimen_parts.values()), rng)
 
-        # Functions are not copied, so one that the policy holds may still use a part of the original, while the agent
-        # uses its copy of that part. That is harmless only as long as neither of the two changes.
+        # Functions are not copied. So after `self.score = lambda x: x @ self.weights`, the copy's `score` still reads
+        # the original's weights, while its `update` changes its own. Pair each such part of the original with its
+        # copy, and watch them: the fault is harmless only as long as neither changes.
         held_twice = [(specimen_parts[key], copies[key]) for key in copies if key in specimen_parts]
         not_copied = parts_of(self.agent, held_as_data).keys() & specimen_parts.keys()  # such as a logger
         self._held_twice = Snapshot(held_twice, leave_out=not_copied)
@@ -146,20 +153,21 @@ class AgentRun:
         if isinstance(actions, Box):
             offered = copy.copy(actions)
         else:
-            offered = np.array(actions.rows.reshape(-1, self.dimension))
+            offered = np.array(actions.rows.reshape(-1, self.dimension))  # (K, d), without the axis of a batch of one
             actions = Arms(offered)
         try:
             choice = _checked_choice(self.agent.select(offered), actions)
         except EmptySetError:
             self.empty_rounds += 1
             choice = actions._best(self._fallback(), self.rng)
-        return np.reshape(choice, self.batch + np.shape(choice))
+        return np.reshape(choice, self.batch + np.shape(choice))  # the simulator expects the batch's axis in front
 
     def observe(self, feature: Array, reward: Array) -> None:
         """Tell the agent the features that it played and their reward, as a flat array and a plain number."""
         self.agent.update(feature.flatten(), np.asarray(reward).item())
         self.rounds += 1
-        if self.rounds == 1:  # most such faults show at once, and the caller checks again after the last round
+        # A copy that depends on its original mostly shows it at once. The caller checks again after the last round.
+        if self.rounds == 1:
             self.check_original()
 
     def check_original(self) -> None:
@@ -174,10 +182,12 @@ class AgentRun:
     def learner(self) -> Any:
         """The learner that holds the agent's confidence sets, or None if the simulator cannot use them.
 
-        It can only if the agent is a `Policy` that has learnt from every round so far, with the features as they were.
+        It can only if the agent is a `Policy` that has learnt from every round so far, with the problem's d features.
+        A subclass's `update` may skip rounds or add features, and its sets then say nothing about this run.
         """
         if not isinstance(self.agent, Policy):
             return None
+        # An agent has no run before its first call, so an empty one stands in.
         agents_run = self.agent._run or Run(self.agent, self.dimension, self.rng)
         is_up_to_date = agents_run.dimension == self.dimension and agents_run.rounds == self.rounds
         return agents_run.learner if is_up_to_date else None

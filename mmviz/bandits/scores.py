@@ -23,15 +23,15 @@ class MeanReward(NamedTuple):
 
     def _upper_and_gradient(self, queries: Array) -> tuple[Array, Array]:
         """Return xᵀθ for each query x, and its gradient, which is θ everywhere."""
-        gradient = self.theta[..., None, :] + np.zeros(queries.shape)
+        gradient = self.theta[..., None, :] + np.zeros(queries.shape)  # adding zeros repeats θ for each query
         return self._upper_for_argmax(queries), gradient
 
 
 class Information(NamedTuple):
     """The score of `IDS`: −(best UCB − LCB(x))² / ln(1 + ‖x‖²), with the norm of (V+αI)⁻¹.
 
-    The gap above the line bounds an action's regret, and the gain below it is what the action would teach. Their ratio
-    is negated because scores are maximised.
+    The gap, best UCB − LCB(x), bounds an action's regret. The gain, ln(1 + ‖x‖²), is what the action would teach. IDS
+    wants the least gap²/gain, so that ratio is negated, because scores are maximised.
     """
 
     region: RidgeEllipsoid

@@ -42,6 +42,7 @@ def stand_ins_for_global_generators() -> dict[int, Any]:
     A policy can hold a global generator without knowing it, as it does in a distribution from `scipy.stats`. Without
     the memo, its copy would depend on whatever was drawn before.
     """
+    # Each module's functions are methods of its hidden global generator, so their `__self__` is that generator.
     numpy_generator = np.random.random_sample.__self__  # type: ignore[attr-defined]
     python_generator = random.random.__self__  # type: ignore[attr-defined]
     return {id(numpy_generator): np.random.RandomState(0), id(python_generator): random.Random(0)}
@@ -50,8 +51,9 @@ def stand_ins_for_global_generators() -> dict[int, Any]:
 def reseed(own_parts: list[Any], specimen_parts: list[Any], rng: np.random.Generator) -> None:
     """Seed every generator and built-in agent among `own_parts` anew, from `rng` and from the seed that it had.
 
-    `specimen_parts` belong to another policy that was made in the same way. A seed that is not found there too came
-    from the clock or from a counter, so it is left out: it would differ again the next time.
+    The old seed is mixed in so that policies with different seeds play differently. But it may have come from the
+    system's entropy or from a counter, and then no run could be reproduced. So it is used only if it also occurs in
+    `specimen_parts`, the parts of a second policy that was made in the same way.
     """
     fixed_seeds = {_present_seed(part) for part in specimen_parts if _is_random(part)}
     for part in filter(_is_random, own_parts):

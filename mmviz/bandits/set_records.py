@@ -14,6 +14,8 @@ from mmviz.confidence.plumbing.learner import has_kernel, incremental_version
 from mmviz.confidence.sets import NoSupportError
 
 OF_SET, OF_ELLIPSOID = range(2)
+"""The two rows of widths: those of the policy's own set, and those of the ellipsoid that the regret bound uses."""
+AFTER_LAST_ROUND = -1  # the index of the set that has learnt from every round
 
 
 class SetRecords:
@@ -35,7 +37,8 @@ class SetRecords:
             self._enclosing_method = incremental_version(method.enclosing())
 
         self._widths = np.full((2, rounds, *run.batch), np.nan)  # in the rows OF_SET and OF_ELLIPSOID
-        self._held = np.full((rounds + 1, *run.batch), np.nan)  # whether each set held θ*, where that can be told
+        # There is a set before each round, and one after the last. Each gets 1 if it held θ*, 0 if not, or stays NaN.
+        self._held = np.full((rounds + 1, *run.batch), np.nan)
 
     def add_round(self, t: int, feature: Array, reward: Array, mean: Array) -> None:
         """Record the set by which round t was played. Call this after the run has chosen, and before it learns."""
@@ -43,8 +46,10 @@ class SetRecords:
         if not learner:
             return
         region = learner.current()
-        query = feature[:, None] if isinstance(self._run, Run) else feature  # in lock step, one query for each set
+        # A batch of sets takes queries as (runs, 1, d). A user's agent has one set, and `feature` is already (1, d).
+        query = feature[:, None] if isinstance(self._run, Run) else feature
         self._record_whether_held(t, learner)
+        # Both rows get the set's width, which is right if the set is itself the regret bound's ellipsoid.
         with contextlib.suppress(NoSupportError):  # a set with no LCB has no width
             self._widths[:, t] = unchecked.width(region, query)[..., 0]
         if self._enclosing_method:
@@ -55,8 +60,10 @@ class SetRecords:
 
     def finish(self) -> dict[str, Array]:
         """Test the set after the last round too, and return the records under their names in `Results`."""
-        self._record_whether_held(-1, self._run.learner)
-        first_miss = np.where(self._held.all(axis=0), np.inf, self._held.argmin(axis=0))
+        self._record_whether_held(AFTER_LAST_ROUND, self._run.learner)
+        always_held = self._held.all(axis=0)
+        first_zero = self._held.argmin(axis=0)
+        first_miss = np.where(always_held, np.inf, first_zero)
         is_untested = np.isnan(self._held).any(axis=0)
         width_sum = self._widths[OF_ELLIPSOID].cumsum(axis=0)
         return {

@@ -14,7 +14,7 @@ import numpy as np
 
 from mmviz.bandits.actions import Box
 from mmviz.bandits.policies import Policy
-from mmviz.bandits.problems import POLICY_STREAM, THOROUGHNESS, LinearBandit, World
+from mmviz.bandits.problems import CANDIDATES_FACTOR, POLICY_STREAM, LinearBandit, World
 from mmviz.bandits.progress import Steps, finish, part_of
 from mmviz.bandits.results import Results
 from mmviz.bandits.runs import AgentRun, is_policy, plays_in_lock_step, seeded_run, unplayed
@@ -34,7 +34,11 @@ NUMBERS_PER_BATCH = 2**19  # keeps a round's temporaries near the cache
 REPLAYED_SHARE = 0.05  # of all the rounds that a policy played
 FEWEST_REPLAYED_ROUNDS = 50  # of each repeat that is replayed
 REPLAYED_REPEATS = 2
-"""One could agree by luck. And after a race in other processes, only the first replay leaves a trace in this one."""
+"""How many repeats `_check_replay` plays again.
+
+One is too few, because it could agree by luck. Also, a race in other processes leaves any shared state in this process
+untouched. The first replay then changes that state, and only the second can show it.
+"""
 
 Record = dict[str, Any]
 """What one policy did in one batch of repeats: arrays with a row for each repeat, under their names in `Results`."""
@@ -53,8 +57,8 @@ def simulate(
 ) -> Results:
     """Race policies on a problem. All of them meet the same θ*, arms and noise.
 
-    A round whose set is empty is counted, and played by the AMM bound of the standard mixture at α = σ²/c; or at
-    random, with a method of your own.
+    A round whose set is empty is counted, and played by the AMM bound of the standard mixture at α = σ²/c. It is
+    played at random if the policy has no method, or one that is not a subclass of `Method`.
 
     Parameters
     ----------
@@ -104,8 +108,11 @@ def simulation(
 ) -> Steps[Results]:
     """Do the work of `simulate` as a generator that yields its share done, so that an explorer can draw meanwhile."""
     specimens = _unplayed_policies(problem, policies)
-    _check_memory(problem, specimens, inputs.whole(rounds, "rounds"), inputs.whole(repeats, "repeats"))
+    round_count = inputs.whole(rounds, "rounds")
+    repeat_count = inputs.whole(repeats, "repeats")
+    _check_memory(problem, specimens, round_count, repeat_count)
     inputs.whole(seed, "seed", least=0)
+    # joblib accepts any negative number: −1 is every core, −2 is all but one, and so on.
     if n_jobs is not None and inputs.whole(n_jobs, "n_jobs", least=-sys.maxsize) == 0:
         raise ValueError("n_jobs must be positive, or -1 for every core")
 
@@ -118,7 +125,8 @@ def simulation(
             record = yield from part_of(steps, index, len(tasks))
             records_of[name].append(record)
     else:
-        # A worker makes a specimen of its own, because pickling would hide what two policies have in common.
+        # A worker is sent an unplayed copy of the policy, or the function that makes it. It is sent None for the
+        # specimen and makes its own, because pickling would hide what two policies have in common.
         sent = {name: specimens[name] if is_policy(policy) else policy for name, policy in policies.items()}
         jobs = [partial(_play, problem, sent[name], None, rounds, batch, seed) for name, batch in tasks]
         for index, record in enumerate(_in_parallel(jobs, n_jobs)):
@@ -152,7 +160,8 @@ def _cumulative_regret(gaps_of: dict[str, Array]) -> dict[str, Array]:
     On a box, play may beat the search for the best action, which makes a gap negative. Regret is then measured from
     the best action that any policy played in that repeat.
     """
-    least_gap = np.min([gaps.min(axis=1, keepdims=True, initial=0) for gaps in gaps_of.values()], axis=0)
+    least_of_each_policy = [gaps.min(axis=1, keepdims=True, initial=0) for gaps in gaps_of.values()]
+    least_gap = np.min(least_of_each_policy, axis=0)  # (repeats, 1), and 0 where no gap is negative
     return {name: np.cumsum(gaps - least_gap, axis=1, out=gaps) for name, gaps in gaps_of.items()}
 
 
@@ -242,7 +251,7 @@ def _numbers_per_repeat(problem: LinearBandit, policy: Any, rounds: int) -> int:
     arm_count, dimension = problem.shape
     if isinstance(policy, Policy) and has_kernel(policy.method):
         check_rounds(rounds)
-        dimension = max(dimension, rounds)
+        dimension = max(dimension, rounds)  # a kernel method works as if it had a feature for each round
     jacobian_rows = problem.arms.starts * problem.arms.low.size if isinstance(problem.arms, Box) else 0
     return (arm_count + jacobian_rows + dimension) * dimension
 
@@ -280,7 +289,7 @@ def _check_memory(problem: LinearBandit, policies: Mapping[str, Any], rounds: in
     in_results = len(policies) * repeats * (rounds * per_round + dimension)
 
     in_one_batch = (2 * per_round + TEMPORARIES) * rounds * min(repeats, MAX_BATCH)  # its records, and their copies
-    search_factor = THOROUGHNESS if isinstance(problem.arms, Box) else 1
+    search_factor = CANDIDATES_FACTOR if isinstance(problem.arms, Box) else 1
     largest_array = search_factor * max(_numbers_per_repeat(problem, policy, rounds) for policy in policies.values())
     for_joining = repeats * rounds
     needed_bytes = BYTES_PER_NUMBER * (in_results + in_one_batch + TEMPORARIES * largest_array + for_joining)

@@ -13,7 +13,8 @@ def standard_error(samples: Array) -> Array:
     Pass the differences between two policies to get the error of a paired comparison.
     """
     if len(samples) < 2:
-        return np.full(np.shape(samples)[1:], np.nan)[()]
+        unknown = np.full(np.shape(samples)[1:], np.nan)
+        return unknown[()]  # this turns an array with no axes into a number, and leaves any other as it is
     return np.std(samples, axis=0, ddof=1) / len(samples) ** 0.5
 
 

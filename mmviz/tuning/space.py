@@ -26,7 +26,8 @@ class Range:
     log : bool
         Space the values by ratio, so that 0.1 to 1 gets as much of the search as 1 to 10.
     integer : bool
-        Take whole numbers only. Each has the stretch from a half below it to a half above, the two ends included.
+        Take whole numbers only. The search runs from `low` − ½ to `high` + ½ and rounds to the nearest, so that `low`
+        and `high` get a full share of it too.
     size : int, optional
         Make the hyperparameter an array of this many values, each chosen separately.
 

@@ -44,11 +44,13 @@ class Part(NamedTuple):
 
 
 class Task:
-    """A tuning problem as a bandit, which fits and scores a model for each action. The arguments are as for `tune`.
+    """A tuning problem as a bandit, which fits and scores a model for each action.
+
+    The arguments are as for `tune`, with two more. `repeat` numbers the independent tasks that one seed gives. With
+    `stratify`, a classifier's classes are spread evenly over the parts of the split.
 
     `seed` and `repeat` fix the split, φ and each round's validation sample. So policies that play the same task meet
-    the same luck, and can be compared in pairs. With `stratify`, a classifier's classes are spread evenly over the
-    parts of the split.
+    the same luck, and can be compared in pairs.
     """
 
     def __init__(
@@ -76,7 +78,8 @@ class Task:
         self.sample_size = inputs.whole(sample_size, "sample_size", most=MAX_SAMPLE_SIZE)
         spawn_key = () if repeat is None else (repeat,)
         source = np.random.SeedSequence(inputs.whole(seed, "seed", least=0), spawn_key=spawn_key)
-        split_seed, layer_seed, self.sample_seed, self.policy_seed, model_seed = source.generate_state(5).tolist()
+        seeds = source.generate_state(5).tolist()  # one for each use below, so that none disturbs another
+        split_seed, layer_seed, self.sample_seed, self.policy_seed, model_seed = seeds
         self.phi = RandomNeural(self.space.size, dimension, seed=layer_seed)
         self.estimator = _seeded_copy(estimator, model_seed)
         self._model_at(np.zeros(self.space.size))  # a misspelt name fails here, and not in every round
@@ -106,6 +109,7 @@ class Task:
         For accuracy, the reward is measured on validation rows that `sampler` draws, which gives it noise of a known
         size. Any other score uses all the rows, because a sample may lack a class that AUC, say, needs.
         """
+        # For accuracy, each is True or False for every row. Any other score is one number, which is its own mean.
         validation, test = self._outcome_at(*action)
         sample = validation
         if self.is_accuracy:
@@ -181,10 +185,15 @@ def identical_rows(X: Any) -> Indices:
     """Number the rows so that those with equal inputs share a number, which keeps copies on one side of a split."""
     is_sparse = hasattr(X, "tocsr")
     rows: Iterable[Any] = _sparse_rows(X) if is_sparse else np.asarray(X, dtype=object).reshape(len(X), -1)
-    # As text, missing values equal each other. Adding zero turns −0 into 0.
-    keys = (repr([value + 0.0 if isinstance(value, float) else value for value in row]) for row in rows)
-    numbers: dict[str, int] = {}
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.intp)
+    number_of_text: dict[str, int] = {}
+    numbers = []
+    for row in rows:
+        values = [value + 0.0 if isinstance(value, float) else value for value in row]  # adding zero turns −0 into 0
+        text = repr(values)  # as text, missing values equal each other
+        if text not in number_of_text:
+            number_of_text[text] = len(number_of_text)
+        numbers.append(number_of_text[text])
+    return np.array(numbers, dtype=np.intp)
 
 
 def _sparse_rows(X: Any) -> Iterator[list[Any]]:
@@ -206,21 +215,25 @@ def split_rows(groups: Indices, rng: np.random.Generator, classes: ArrayLike | N
     names, group_of_row = np.unique(groups, return_inverse=True)
     if len(names) < len(QUARTERS):
         raise ValueError(f"X must have at least 4 distinct rows or groups to split, but has {len(names)}")
-    shuffled = rng.permutation(len(names))
+    shuffled = rng.permutation(len(names))  # each group's place in a random order
     if classes is None:
         quarter = len(QUARTERS) * shuffled // len(names)
         part_of_group = np.array(QUARTERS)[quarter]
     else:
-        class_by_class = np.lexsort([shuffled, _rarest_class_of_each_group(group_of_row, classes)])
+        class_of_group = _rarest_class_of_each_group(group_of_row, classes)
+        class_by_class = np.lexsort([shuffled, class_of_group])  # sorted by class, and at random within a class
+        parts_in_turn = np.resize(DEALING_ORDER, len(names))  # the order is repeated until every group has a part
         part_of_group = np.empty(len(names), dtype=int)
-        part_of_group[class_by_class] = np.resize(DEALING_ORDER, len(names))
+        part_of_group[class_by_class] = parts_in_turn
     return [np.flatnonzero(part_of_group[group_of_row] == part) for part in (TRAIN, VALIDATION, TEST)]
 
 
 def _rarest_class_of_each_group(group_of_row: Indices, classes: ArrayLike) -> Indices:
     """Return the class by which each group is dealt out: the rarest among its rows, numbered from the rarest up."""
     _, class_of_row, sizes = np.unique(classes, return_inverse=True, return_counts=True)
-    rank_of_class = np.argsort(np.argsort(sizes, kind="stable"))
-    rarest = np.full(group_of_row.max() + 1, len(sizes))
-    np.minimum.at(rarest, group_of_row, rank_of_class[class_of_row])
+    rarest_first = np.argsort(sizes, kind="stable")
+    rank_of_class = np.argsort(rarest_first)  # each class's place in that order
+    group_count = group_of_row.max() + 1
+    rarest = np.full(group_count, len(sizes))  # this starts above every rank
+    np.minimum.at(rarest, group_of_row, rank_of_class[class_of_row])  # each row lowers its group's entry to its rank
     return rarest

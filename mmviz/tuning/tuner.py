@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from mmviz.bandits.actions import Arms
 from mmviz.bandits.features import FeatureMap, Identity
 from mmviz.bandits.policies import LinUCB
+from mmviz.bandits.problems import BERNOULLI_SIGMA
 from mmviz.bandits.progress import Steps, finish
 from mmviz.bandits.runs import AgentRun, start_run
 from mmviz.confidence.kernels import check_rounds
@@ -23,11 +24,15 @@ from mmviz.confidence.sets import ConfidenceSet
 from mmviz.tuning.space import Range, Space
 from mmviz.tuning.task import DIMENSION, SAMPLE_SIZE, Scores, Scoring, ScoringError, Task
 
-# By Hoeffding's lemma, a mean of SAMPLE_SIZE independent values in [0, 1] is SIGMA-sub-Gaussian.
-SIGMA, B, DELTA, C = 0.05, 10.0, 0.01, 1.0
+# These are the settings of the default policies' methods.
+SIGMA = 0.05  # by Hoeffding's lemma, a mean of SAMPLE_SIZE independent values in [0, 1] is SIGMA-sub-Gaussian
+B = 10.0  # the bound on ‖θ*‖
+DELTA = 0.01  # the probability of failure
+C = 1.0  # the variance c of the mixture
 CANDIDATES = 256  # random settings among which the policy chooses in a round
 MAX_ROUNDS = 100_000
 FAILURES_BEFORE_WARNING = 10
+CALLER_OF_TUNE = 4  # as the stack level of a warning in `play`: above it are `finish`, `tune` and the user's line
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,7 +54,8 @@ class Trials:
     test_scores : array of shape (rounds,)
         For reporting only. Nothing is chosen by them.
     empty_rounds : int
-        Rounds in which the confidence set was empty, and the policy played by AMM's.
+        Rounds in which the confidence set was empty, so that the policy played by AMM's, or at random if it has no
+        `Method`.
     errors : dict of int to str
         Why each failed round failed.
     """
@@ -116,8 +122,8 @@ class RankedAMM(AMM):
         """Return AMM's set for the scaled ranks of the rewards."""
         from scipy.stats import rankdata
 
-        count = max(np.size(rewards), 1)
-        scaled_ranks = (rankdata(rewards) - 0.5) / count
+        count = max(np.size(rewards), 1)  # an agent's first fit has no rewards
+        scaled_ranks = (rankdata(rewards) - 0.5) / count  # the ranks 1…n go to the middles of n equal parts of [0, 1]
         return super().fit(features, scaled_ranks)
 
 
@@ -139,6 +145,10 @@ def play(
 
     `choose(run, space, phi, rng)` finds the next setting. Each round is added to `done` as it ends, so that a caller
     who is interrupted still has it.
+
+    A round fails if its model cannot be fitted or scored, and the policy is then told a poor reward. But until some
+    round has worked, the policy is told nothing, and a failure is followed by a random setting. If every round fails,
+    the last error is raised.
     """
     phi: FeatureMap = task.phi
     method = getattr(policy, "method", None)
@@ -172,7 +182,8 @@ def play(
                 _explain_total_failure(error)
                 raise
             if not any_has_worked and t + 1 == FAILURES_BEFORE_WARNING:  # so that the user need not wait for the end
-                warnings.warn(f"The first {t + 1} rounds have all failed. The latest: {failure}", stacklevel=4)
+                message = f"The first {t + 1} rounds have all failed. The latest: {failure}"
+                warnings.warn(message, stacklevel=CALLER_OF_TUNE)
 
         (feature,) = phi(action[None])
         done.append(Trial(action, feature, scores, failure, empty_rounds=int(run.empty_rounds)))
@@ -193,7 +204,8 @@ def _reward_for_failure(task: Task, lowest_reward: float) -> float:
 def _default_policy(task: Task) -> LinUCB:
     """Return CMM-UCB for accuracy, whose noise has a known size, and AMM-UCB on ranks for any other score."""
     if task.is_accuracy:
-        sigma = 0.5 / task.sample_size**0.5  # by Hoeffding's lemma
+        # Each sampled row is right or wrong, like a Bernoulli reward. A mean of n such rows has 1/√n of their σ.
+        sigma = BERNOULLI_SIGMA / task.sample_size**0.5
         return LinUCB(CMM(sigma, B, DELTA, C))
     return LinUCB(RankedAMM(SIGMA, B, DELTA, C))
 
