@@ -152,7 +152,7 @@ class LinearBandit:
                 "give best, the largest mean reward, exactly when mean is a function on a Box: regret is measured from "
                 "it, and no search can be sure to find it"
             )
-        if self.best:
+        if has_best:
             inputs.set_fields(self, best=float(inputs.scalar(self.best, "best")))
 
     def _settle_arms_and_theta(self) -> None:

@@ -70,13 +70,16 @@ def _fresh_copy(policy: Any) -> tuple[Any, dict[int, Any]]:
     return fresh, {key: part for key, part in memo.items() if key not in stand_in_ids}
 
 
-def start_run(given: Any, dimension: int, rng: "np.random.Generator", batch: tuple[int, ...] = ()) -> "Run | AgentRun":
+def start_run(
+    given: Any, dimension: int, rng: "np.random.Generator", batch: tuple[int, ...] = (), specimen: Any = None
+) -> "Run | AgentRun":
     """Start a run of a policy, or of one that a function makes.
 
     `batch` may stand for several runs only if `plays_in_lock_step(given)`. Otherwise it must be () or (1,).
+    `specimen` is a policy that `unplayed` has made from `given`, if the caller has one already.
     """
     if not plays_in_lock_step(given):
-        return AgentRun(given, unplayed(given), dimension, rng, batch)
+        return AgentRun(given, unplayed(given) if specimen is None else specimen, dimension, rng, batch)
     # Any seed but the default of 0 is mixed into the run's stream. Mixing in 0 too would change the lessons' printed
     # results, and those of `mmviz tune`, whose saved files can be resumed.
     if given.seed:

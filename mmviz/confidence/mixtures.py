@@ -205,9 +205,8 @@ class PriorMixture(_Gaussian):
     def start(self, dimension: int, batch: tuple[int, ...]) -> Summary:
         if dimension != self.mean.size:
             raise ValueError(f"the mixture's mean has {self.mean.size} entries, but features has {dimension}")
-        # The state is a summary of the rounds, shifted by θ₀ and whitened by Σ₀. With every error called negligible,
-        # it never takes the slower factorisation for badly scaled columns.
-        return Summary.empty(dimension, batch, negligible=np.inf)
+        # The state is a summary of the rounds, shifted by θ₀ and whitened by Σ₀.
+        return Summary.empty(dimension, batch)
 
     def update(self, state: Summary, features: Array, rewards: Array, sigma: float) -> Summary:
         # With θ = θ₀ + Lξ and LLᵀ = Σ₀, this is the standard mixture over ξ at c = 1.

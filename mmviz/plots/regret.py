@@ -69,7 +69,7 @@ def regret_panel(result: Results | DataFrame, bounds: bool = False) -> Panel:
     counts = sorted({len(own.regret) for own in curves.values()})
     fewest, most = counts[0], counts[-1]
     repeats = f"{fewest} to {most}" if fewest < most else most
-    title = f"Mean of {repeats} repeats ± 2 standard errors" if most > 1 else "One run_columns"
+    title = f"Mean of {repeats} repeats ± 2 standard errors" if most > 1 else "One run"
     panel = Panel(title, "round t", "cumulative regret", y_log=bounds)
     panel.axes["x"]["tickformat"] = ",~f"  # 10,000 in place of plotly's 10k
     for name, style in styles_for(list(curves)).items():

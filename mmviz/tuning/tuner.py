@@ -15,7 +15,7 @@ from mmviz.bandits.features import FeatureMap, Identity
 from mmviz.bandits.policies import LinUCB
 from mmviz.bandits.problems import BERNOULLI_SIGMA
 from mmviz.bandits.progress import Steps, finish
-from mmviz.bandits.runs import AgentRun, start_run
+from mmviz.bandits.runs import AgentRun, start_run, unplayed
 from mmviz.confidence.kernels import check_rounds
 from mmviz.confidence.methods import AMM, CMM
 from mmviz.confidence.plumbing import inputs
@@ -151,13 +151,14 @@ def play(
     the last error is raised.
     """
     phi: FeatureMap = task.phi
-    method = getattr(policy, "method", None)
+    specimen = unplayed(policy)  # `policy` may be a function that makes one
+    method = getattr(specimen, "method", None)
     if getattr(method, "kernel", None) is not None:
         check_rounds(rounds)
         phi = Identity(task.space.size)  # a kernel brings its own features
     rng = np.random.default_rng(task.policy_seed)
     sampler = np.random.default_rng(task.sample_seed)
-    run = start_run(policy, phi.dimension, rng)
+    run = start_run(policy, phi.dimension, rng, specimen=specimen)
     if done is None:
         done = []
     lowest_reward = np.inf

@@ -62,3 +62,12 @@ def test_predictions_that_peek_can_empty_the_data_ellipsoid():
 def test_bad_mixtures_are_refused(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+@pytest.mark.parametrize("scale", [1, 1e8, 1e16])
+def test_a_standard_prior_is_the_standard_mixture_however_the_columns_are_scaled(scale):
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(200, 3)) * [1, scale, 1]
+    rewards = features @ [0.5, 0, -0.5] + 0.1 * rng.normal(size=200)
+    prior = mv.CMM(0.1, 2, 0.05, mixture=mv.PriorMixture(np.zeros(3), np.eye(3))).fit(features, rewards)
+    assert prior.radius == pytest.approx(mv.CMM(0.1, 2, 0.05, c=1).fit(features, rewards).radius)

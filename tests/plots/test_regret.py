@@ -163,3 +163,9 @@ def test_two_experiments_of_release_0_3_0_are_still_told_apart():
     old = pd.read_csv(Path(__file__).with_name("table_0.3.0.csv"))
     with pytest.raises(ValueError, match="differ in more than their seeds"):
         mv.plot_regret(pd.concat([old, old.assign(seed=8, experiment="x0123456789abcdef")]))
+
+
+def test_a_single_repeat_is_titled_as_one_run():
+    problem = mv.LinearBandit(arms=np.eye(2), theta=[1, 0], sigma=0.1)
+    figure = mv.plot_regret(mv.simulate(problem, {"uniform": mv.Uniform()}, rounds=5, repeats=1, progress=False))
+    assert figure.layout.annotations[0].text == "<b>One run</b>"

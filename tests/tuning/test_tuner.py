@@ -180,8 +180,12 @@ def test_an_interrupted_run_keeps_its_rounds(where, monkeypatch):
 
 
 def test_a_kernel_policy_sees_the_hyperparameters():
-    trials = tune_threshold(policy=mv.LinUCB(mv.AMM(0.05, 2, 0.01, kernel=mv.Matern(0.5))), rounds=20)
+    def make():
+        return mv.LinUCB(mv.AMM(0.05, 2, 0.01, kernel=mv.Matern(0.5)))
+
+    trials, from_function = tune_threshold(policy=make(), rounds=20), tune_threshold(policy=make, rounds=3)
     assert np.array_equal(trials.features, trials.actions)
+    assert np.array_equal(from_function.features, from_function.actions)
     assert trials.best_parameters["at"] == pytest.approx(0.7, abs=0.05)
 
 
