@@ -186,7 +186,9 @@ def test_marks_that_were_moved_lie_where_plotly_would_draw_them_and_plotly_can_t
             page.keyboard.press("ArrowRight")
         assert code(page) != held and plot.locator(".mmviz-extra").count() > 0
         moved = plot.evaluate(PLACES)
-        page.get_by_text("Save or share this view").evaluate("summary => summary.nextElementSibling.firstChild.click()")
+        page.get_by_text("Save or share this view").evaluate(
+            "summary => summary.nextElementSibling.children[0].click()"
+        )
         plot.locator(".mmviz-extra").first.wait_for(state="detached")
         assert plot.evaluate(PLACES) == pytest.approx(moved, abs=1.5)
         page.mouse.up()

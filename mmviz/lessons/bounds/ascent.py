@@ -98,7 +98,9 @@ class Ascent(Explorer):
         top = heights.max()
         paths, heights = paths[:, :-1], heights[:, :-1]
         wins = heights[-1] >= top - SAME_HEIGHT * np.ptp(curve) - ROUNDING
-        paths, heights = paths[: state.step + 1, :, 0], heights[: state.step + 1]
+        # On a level top, rounding decides when the search ends. After that the climbs are drawn as standing still.
+        shown_steps = np.minimum(np.arange(state.step + 1), len(paths) - 1)
+        paths, heights = paths[shown_steps, :, 0], heights[shown_steps]
         leader = heights[-1].argmax()
         table = [
             {
