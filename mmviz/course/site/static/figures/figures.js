@@ -70,7 +70,7 @@ class LiveFigure extends EventTarget {
   approach() {
     if (this.state && this.state !== "waiting") return;
     if (mayDownload) return this.#load();
-    const button = Object.assign(document.createElement("button"), { textContent: "Bring the figures to life (10 MB)" });
+    const button = Object.assign(document.createElement("button"), { textContent: "Bring the figures to life (11 MB)" });
     button.onclick = () => {
       mayDownload = true;
       for (const figure of figures) if (figure.state === "waiting") figure.approach();
