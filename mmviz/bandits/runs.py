@@ -156,8 +156,8 @@ class AgentRun:
         if isinstance(actions, Box):
             offered = copy.copy(actions)
         else:
-            offered = np.array(actions.rows.reshape(-1, self.dimension))  # (K, d), without the axis of a batch of one
-            actions = Arms(offered)
+            actions = Arms(actions.rows.reshape(-1, self.dimension))  # (K, d), without the axis of a batch of one
+            offered = np.array(actions.rows)
         try:
             choice = _checked_choice(self.agent.select(offered), actions)
         except EmptySetError:

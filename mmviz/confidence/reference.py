@@ -136,8 +136,10 @@ def exact_ucb(features: ArrayLike, rewards: ArrayLike, query: ArrayLike, radius:
     Phi, r, radius, B = _checked_set(features, rewards, radius, B)
     x = inputs.vector(query, "query", Phi.shape[1], inputs.labels_of(features))
 
-    low, high = 1e-10 * (radius / B) ** 2, 1e10 * (radius / B) ** 2
-    for _ in range(50):
+    even_alpha = (radius / B) ** 2  # gives the two constraints the same weight
+    reach = 1e10  # the best α is sought up to this many times below and above it
+    low, high = even_alpha / reach, even_alpha * reach
+    for _ in range(50):  # each step halves the interval for ln α
         alpha = np.sqrt(low * high)
         inverse = np.linalg.inv(Phi.T @ Phi + alpha * np.eye(len(x)))
         centre = inverse @ Phi.T @ r

@@ -500,6 +500,20 @@ def test_workers_give_the_same_result(backend):
         assert np.array_equal(parallel.regret[name], regret)
 
 
+def test_an_empty_set_s_fallback_scores_the_arms_as_they_were_offered():
+    class Scribbles(mv.LinUCB):
+        def select(self, arms):
+            try:
+                return super().select(arms)
+            finally:
+                arms *= -1
+
+    problem, too_small = mv.LinearBandit(np.diag([1, 0.5]), [1, 0], 0.1), mv.CMM(0.1, 0.1, 0.1)
+    result = mv.simulate(problem, {"scribbles": Scribbles(too_small), "plain": mv.LinUCB(too_small)}, 30, 2)
+    assert result.empty_rounds["scribbles"].min() > 20
+    assert result.regret["scribbles"] == pytest.approx(result.regret["plain"])
+
+
 def test_a_method_of_one_s_own_plays_a_box_and_survives_an_empty_set():
     class Empty:
         def fit(self, features, rewards):

@@ -75,6 +75,12 @@ def test_a_bad_mean_on_a_box_is_refused_before_any_race(mean, message):
         mv.LinearBandit(mv.Box(0, 1), mean=mean, best=1, sigma=0.1)
 
 
+@pytest.mark.parametrize("best", ["", [], np.nan])
+def test_a_best_that_is_no_number_is_refused(best):
+    with pytest.raises((ValueError, TypeError), match="best"):
+        mv.LinearBandit(mv.Box(0, 1), mean=lambda actions: actions[:, 0], best=best, sigma=0.1)
+
+
 def test_nothing_to_choose_from_is_refused_by_name():
     problem = mv.LinearBandit(np.eye(2), [1, 0], 0.1)
     for call, message in [
