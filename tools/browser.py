@@ -18,7 +18,8 @@ import nbformat
 
 from mmviz.course.lessons import as_text, released
 
-CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+PROGRAMS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]  # the first is the lightest
+CHROMIUM = next(filter(None, map(shutil.which, PROGRAMS)), None)
 QUIET = [
     "--disable-quic",
     "--disable-background-networking",

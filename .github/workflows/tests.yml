@@ -23,7 +23,7 @@ jobs:
         with:
           python-version: "3.13"
       - run: python -m pip install -e ".[test]"
-      - run: python -m pytest -n 2 --dist loadfile
+      - run: python -m pytest -n 2 --dist loadfile -m "slow or not slow"
   versions:
     strategy:
       fail-fast: false

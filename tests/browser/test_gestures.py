@@ -266,6 +266,7 @@ def test_keys_stay_in_a_list_and_a_track_keeps_its_ends():
         assert code(page) == "mv.explorers.Scales(t=30)"
 
 
+@pytest.mark.slow
 def test_random_gestures_on_an_explorer_that_simulates(tmp_path):
     with opened("mv.explorers.Race()", tmp_path) as page:
         click_legend(page, "CMM")
@@ -278,6 +279,7 @@ def test_random_gestures_on_an_explorer_that_simulates(tmp_path):
         wander(page, tmp_path, 0, 12)
 
 
+@pytest.mark.slow
 def test_a_solid_turns_but_lets_the_page_scroll_and_reset_turns_it_back():
     with opened("mv.explorers.Solid()") as page:
         plot = page.locator(PLOT)
@@ -304,6 +306,7 @@ def test_a_solid_turns_but_lets_the_page_scroll_and_reset_turns_it_back():
         until(page, lambda: eye() == first)
 
 
+@pytest.mark.slow
 def test_sliders_work_on_a_page_too_busy_for_anywidget_s_deadline():
     with running(["import mmviz as mv\nmv.explore()"]) as page:
         page.evaluate("""() => {
@@ -316,6 +319,7 @@ def test_sliders_work_on_a_page_too_busy_for_anywidget_s_deadline():
         assert code(page) == "mv.explore(sigma=0.32)"
 
 
+@pytest.mark.slow
 def test_one_run_at_a_time_plays_one_at_a_time():
     with opened("mv.explorers.Coverage(runs=1)") as page:
         button(page, "Play").click()

@@ -202,6 +202,7 @@ def test_marks_that_were_moved_lie_where_plotly_would_draw_them_and_plotly_can_t
         assert_page_shows(page, recreated(page))
 
 
+@pytest.mark.slow
 def test_figures_follow_the_theme_in_a_background_tab_too(tmp_path):
     write_notebook(tmp_path / "other.ipynb", ["1"])
     with running(EXPLORE, folder=tmp_path) as page:

@@ -1,5 +1,7 @@
 """Controls, figure, table and warnings are in view together, for every explorer and preset."""
 
+import pytest
+
 import mmviz as mv
 from tests.browser.hands import code
 from tools.browser import button, chromium_page, number, serving
@@ -13,6 +15,7 @@ def test_in_a_notebook_on_a_laptop():
     assert not {view: faults for view, faults in found.items() if faults}
 
 
+@pytest.mark.slow
 def test_in_the_lecture_app_as_its_window_changes(tmp_path):
     with serving("app", cwd=tmp_path) as address, chromium_page(1280, 720) as page:
         page.goto(address)

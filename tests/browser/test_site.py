@@ -15,6 +15,7 @@ from tools.browser import PATIENCE, chromium_page, redrawing, slider
 
 PHONE = {"width": 390, "height": 844}
 NEED_PANDAS = ["08_tuning", "10_your_data"]
+SIMULATE_LONGEST = ["07_regret", "12_combined", "13_stopping", "14_clicks"]
 # Starting Python takes longer than most lessons do, so they take turns in the kernel of the notebook that is open.
 OPEN = """async (path) => {
   window.kernel ??= jupyterapp.shell.currentWidget.sessionContext.session.kernel;
@@ -130,6 +131,7 @@ def test_the_browser_gets_only_what_the_course_needs(folder):
     assert not [path for path in folder.rglob("*") if "nbgrader" in path.name or "problem_set" in path.name]
 
 
+@pytest.mark.slow
 def test_on_a_phone_the_tour_runs_itself_and_obeys_taps(site):
     with tab(viewport=PHONE, has_touch=True, is_mobile=True) as page:
         page.goto(f"{site}00_tour.html")
@@ -305,7 +307,12 @@ class TestInOneKernel:
             yield page
 
     @pytest.mark.parametrize(
-        "path", [path for path in lesson_paths() if path.stem not in NEED_PANDAS], ids=lambda path: path.stem
+        "path",
+        [
+            pytest.param(path, id=path.stem, marks=[pytest.mark.slow] if path.stem in SIMULATE_LONGEST else [])
+            for path in lesson_paths()
+            if path.stem not in NEED_PANDAS
+        ],
     )
     def test_a_lesson_runs_offline_on_numpy_alone(self, page, path):
         page.evaluate(OPEN, path.name)
