@@ -70,6 +70,17 @@ def running_intersection(bounds: Array, textbook: Any = (np.nan, np.nan)) -> Arr
     return np.where(lower <= upper, [lower, upper], np.nan)
 
 
+def first_contradiction(rounds: Array, bounds: Array) -> int | None:
+    """Return the first round after which, for some query, no one value lies within all the bounds so far; or None.
+
+    `bounds` is as for `running_intersection`, whose floor can hide such a contradiction. So this uses no floor.
+    """
+    lcb, ucb = bounds
+    is_crossed = np.fmax.accumulate(lcb) > np.fmin.accumulate(ucb)
+    contradicted = rounds[is_crossed.reshape(len(rounds), -1).any(axis=1)]
+    return int(contradicted[0]) if len(contradicted) else None
+
+
 def bounds_over_time(
     methods: Mapping[str, Any], features: Array, rewards: Array, query: Array
 ) -> dict[str, tuple[Array, Array, Array]]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mmviz.bandits.replay import bounds_over_time
+from mmviz.bandits.replay import bounds_over_time, first_contradiction
 from mmviz.confidence.plumbing import inputs
 from mmviz.confidence.plumbing.inputs import Array
 from mmviz.confidence.plumbing.learner import check_method, labels_for
@@ -107,11 +107,9 @@ def _one_query(query: ArrayLike, dimension: int) -> Array:
 def _warnings(name: str, rounds: Array, lower: Array, upper: Array) -> list[str]:
     """Say when no one value lies within all of a method's bounds so far. They are NaN where its set is empty."""
     warnings = []
-    # The running intersection that is drawn has a safeguard, which can hide a contradiction. This one has none.
-    is_contradicted = np.fmax.accumulate(lower) > np.fmin.accumulate(upper)
-    if is_contradicted.any():
-        first = rounds[is_contradicted][0]
-        warnings.append(f"{name}'s bounds contradict each other from t = {first:,.0f}")
+    first = first_contradiction(rounds, np.array([lower, upper]))
+    if first is not None:
+        warnings.append(f"{name}'s bounds contradict each other from t = {first:,}")
     is_empty = np.isnan(lower)
     if is_empty.any():
         warnings.append(f"{name} is empty at t = {rounds[is_empty][0]:,.0f}")

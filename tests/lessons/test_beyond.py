@@ -83,6 +83,25 @@ def test_the_running_intersection_uses_every_round_so_far_and_none_later():
     assert column(explorer, "mean width") == pytest.approx(expected)
 
 
+def test_bands_contradict_each_other_once_they_cross_at_any_one_action():
+    bands = np.array([[[0, 0], [4, 2]], [[1, 2], [5, 6]], [[np.nan] * 2] * 2, [[1, 3], [5, 6]]])
+    rounds = np.array([0, 10, 20, 30])
+    assert not kernel_bands.History(rounds[:3], bands[:3], bands[:3]).warnings()  # touching is no contradiction
+    assert "from t = 30" in kernel_bands.History(rounds, bands, bands).warnings()[0]
+
+
+@pytest.mark.parametrize("step", [0, 2])
+def test_the_floor_does_not_hide_a_mean_that_steps(step):
+    rng = np.random.default_rng(0)
+    points = rng.uniform(-1, 1, (600, 1))
+    rewards = np.repeat([0, step], 300) + 0.1 * rng.normal(size=600)
+    explorer = mv.explorers.Kernels(points, rewards, sigma=1.0, B=3.0, length_scale=3.0, running=True, t=600)
+    assert np.isfinite(column(explorer, "mean width")).all()
+    assert any("contradict each other" in warning for warning in explorer.view.warnings) == bool(step)
+    explorer.set(t=300)
+    assert not explorer.view.warnings
+
+
 def test_too_smooth_a_kernel_is_flagged_then_empties_the_set():
     assert not mv.explorers.Kernels().view.warnings
     explorer = mv.explorers.Kernels(length_scale=2.0)

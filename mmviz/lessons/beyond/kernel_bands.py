@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mmviz.bandits.progress import Steps
-from mmviz.bandits.replay import FixedDesign, running_intersection
+from mmviz.bandits.replay import FixedDesign, first_contradiction, running_intersection
 from mmviz.confidence.kernels import Embedding, Kernel
 from mmviz.confidence.methods import CMM, OFUL, Method
 from mmviz.confidence.plumbing.inputs import Array
@@ -74,6 +74,11 @@ class History(NamedTuple):
     def intersections(self) -> Array:
         """The best LCBs and UCBs so far, (m, 2, n); NaN in a round in which no function fits them."""
         return running_intersection(self.bands.swapaxes(0, 1), self.textbook.swapaxes(0, 1)).swapaxes(0, 1)
+
+    def warnings(self) -> list[str]:
+        """Say from which round no one curve lies within all the bands so far, if there is such a round."""
+        first = first_contradiction(self.rounds, self.bands.swapaxes(0, 1))
+        return [] if first is None else [f"CMM's bands contradict each other from t = {first:,}: an assumption fails."]
 
 
 def history(study: Study, kernel: Kernel, method: CMM, rounds: Sequence[int]) -> Steps[History]:

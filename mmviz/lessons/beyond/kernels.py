@@ -124,6 +124,7 @@ class Kernels(DataExplorer, Paced):
         kernel, method = _settings(state)
         truth = None if self.log else bumps.mean_reward(study.positions)
         chosen = int(abs(study.positions - state.action).argmin())
+        notes, warnings = _log_remarks(self.log) if self.log else _example_remarks(state, kernel)
         if state.running:
             # All the rounds are fitted once, so that moving t or the action costs only one more fit.
             end = State(**vars(state) | {"t": self.controls["t"].max, "action": None})
@@ -132,6 +133,7 @@ class Kernels(DataExplorer, Paced):
             past = past.ending(finish(history(study, kernel, method, [state.t])))
             bands = {"CMM": past.bands[-1], RUNNING: past.intersections()[-1]}
             scene = _history_scene(study, bands, truth, past, chosen)
+            warnings += past.warnings()
             note = "Click the left panel to choose the action."
             if rounds.step > 1:
                 note += f" The intersection uses one round in {rounds.step}, and the present one."
@@ -140,7 +142,6 @@ class Kernels(DataExplorer, Paced):
             scene = Scene(_bands_panel(study, bands, truth), alt=BANDS_ALT)
             note = "The GP's band is for one action and one round at a time."
         table = [_row(name, band, truth, chosen) for name, band in bands.items()]
-        notes, warnings = _log_remarks(self.log) if self.log else _example_remarks(state, kernel)
         return View(scene, table, [*notes, note], warnings + empty_bands(bands))
 
 
