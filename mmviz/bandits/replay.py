@@ -73,7 +73,8 @@ def running_intersection(bounds: Array, textbook: Any = (np.nan, np.nan)) -> Arr
 def first_contradiction(rounds: Array, bounds: Array) -> int | None:
     """Return the first round after which, for some query, no one value lies within all the bounds so far; or None.
 
-    `bounds` is as for `running_intersection`, whose floor can hide such a contradiction. So this uses no floor.
+    `bounds` holds the LCB and UCB after each of the `rounds`, as (2, rounds, ...), with NaN for an empty set. We look
+    at these, and not at their `running_intersection`, because the textbook's bound widens that until it may not cross.
     """
     lcb, ucb = bounds
     is_crossed = np.fmax.accumulate(lcb) > np.fmin.accumulate(ucb)

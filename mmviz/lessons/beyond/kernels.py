@@ -13,7 +13,7 @@ from mmviz.confidence.methods import CMM
 from mmviz.confidence.plumbing.inputs import Array
 from mmviz.data.diagnosis import refutation
 from mmviz.lessons.beyond import bumps
-from mmviz.lessons.beyond.kernel_bands import GP, RUNNING, History, embed, history, three_bands
+from mmviz.lessons.beyond.kernel_bands import GP, RUNNING, embed, history, three_bands
 from mmviz.lessons.marks import empty_bands
 from mmviz.lessons.pacing import Paced
 from mmviz.plots import sets
@@ -131,8 +131,11 @@ class Kernels(DataExplorer, Paced):
             rounds = range(0, end.t + 1, math.ceil(end.t / MOST_FITS))
             past = self.recall(tuple(vars(end).values()), lambda: history(self.study(end), kernel, method, rounds))
             past = past.ending(finish(history(study, kernel, method, [state.t])))
-            bands = {"CMM": past.bands[-1], RUNNING: past.intersections()[-1]}
-            scene = _history_scene(study, bands, truth, past, chosen)
+            by_round = {"CMM": past.bands, RUNNING: past.intersections()}
+            bands = {name: each_round[-1] for name, each_round in by_round.items()}
+            left = _bands_panel(study, bands, truth, clickable=True)
+            left.upright(study.positions[chosen], "guide", "chosen action")
+            scene = Scene(left, _history_panel(study, past.rounds, by_round, truth, chosen), alt=HISTORY_ALT)
             warnings += past.warnings()
             note = "Click the left panel to choose the action."
             if rounds.step > 1:
@@ -198,12 +201,12 @@ def _bands_panel(study: Study, bands: dict[str, Array], truth: Array | None, cli
     return sets.draw_data(panel, study)
 
 
-def _history_scene(study: Study, bands: dict[str, Array], truth: Array | None, past: History, chosen: int) -> Scene:
-    left = _bands_panel(study, bands, truth, clickable=True).upright(study.positions[chosen], "guide", "chosen action")
-    right = Panel("At the chosen action", "round t", plain(study.reward_name))
-    for name, bounds in [("CMM", past.bands), (RUNNING, past.intersections())]:
-        lower, upper = bounds[:, :, chosen].T
-        right.band(past.rounds, lower, upper, LOOKS[name]._replace(fill=0), name)
+def _history_panel(study: Study, rounds: Array, by_round: dict[str, Array], truth: Array | None, chosen: int) -> Panel:
+    """Draw the bounds at the chosen action against the round. Each entry of `by_round` is (rounds, 2, actions)."""
+    panel = Panel("At the chosen action", "round t", plain(study.reward_name))
+    for name, each_round in by_round.items():
+        lower, upper = each_round[:, :, chosen].T
+        panel.band(rounds, lower, upper, LOOKS[name]._replace(fill=0), name)
     if truth is not None:
-        right.level(truth[chosen], "truth", TRUTH)
-    return Scene(left, right.include(x=[0, 1]), alt=HISTORY_ALT)
+        panel.level(truth[chosen], "truth", TRUTH)
+    return panel.include(x=[0, 1])
