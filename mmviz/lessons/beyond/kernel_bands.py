@@ -78,7 +78,9 @@ class History(NamedTuple):
     def warnings(self) -> list[str]:
         """Say from which round no one curve lies within all the bands so far, if there is such a round."""
         first = first_contradiction(self.rounds, self.bands.swapaxes(0, 1))
-        return [] if first is None else [f"CMM's bands contradict each other from t = {first:,}: an assumption fails."]
+        if first is None:
+            return []
+        return [f"CMM's bands contradict each other from t = {first:,}. An assumption fails, or we were unlucky."]
 
 
 def history(study: Study, kernel: Kernel, method: CMM, rounds: Sequence[int]) -> Steps[History]:
